@@ -1,0 +1,1 @@
+"""Plumbing that the hooks share, kept cheap to import."""

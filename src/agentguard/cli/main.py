@@ -1,0 +1,47 @@
+"""The command group and its one error handler."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+import click
+
+from agentguard import __version__
+from agentguard.base.errors import GuardError
+from agentguard.base.terminal import printable
+
+# Each is the `command` of the module of that name, imported only when it is used.
+COMMANDS = "init uninstall doctor explain test check log undo replay report pause resume mcp"
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS.split()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS.split():
+            return None
+        command: click.Command = importlib.import_module(f"agentguard.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (GuardError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="agentguard")
+def main() -> None:
+    """Guard, verify and undo what Claude Code does in this repo.
+
+    \b
+    Examples:
+      agentguard init
+      agentguard explain "git reset --hard"
+      agentguard undo --list
+    """

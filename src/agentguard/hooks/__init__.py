@@ -1,0 +1,1 @@
+"""The three entry points that Claude Code runs."""

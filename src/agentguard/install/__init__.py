@@ -1,0 +1,1 @@
+"""Puts the hooks into a project and checks that they are on."""

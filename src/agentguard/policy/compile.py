@@ -1,0 +1,191 @@
+"""Validates the policy files and merges them into plain data for the cache."""
+
+from __future__ import annotations
+
+import difflib
+import shlex
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from agentguard.base.patterns import compile_patterns
+from agentguard.policy.schema import PolicyFile
+
+PROFILES = ["standard", "strict", "research"]  # Each is stricter than the one before.
+VERDICTS = ["off", "ask", "deny"]
+
+Data = dict[str, Any]
+Files = dict[str, PolicyFile]  # By scope: "user", then "project".
+
+
+def packaged(name: str) -> Data:
+    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+
+def compile_policy(sources: list[tuple[str, str, bytes | str | None]]) -> Data:
+    builtin = packaged("rules.toml")["rule"]
+    files: Files = {}
+    problems: list[str] = []
+    for scope, path, content in sources:
+        files[scope], found = _validate(content, [rule["id"] for rule in builtin])
+        problems += [f"{path}: {problem}" for problem in found]
+        if found:  # A broken file may tighten the rules, never loosen them.
+            files[scope] = _tightening_only(files[scope])
+    nearest = files.get("project") or files.get("user") or PolicyFile()
+    enforcing = [file for file in files.values() if file.mode == "enforce"]
+    agents = {agent for file in files.values() for agent in file.agents}
+    return {
+        "files": [path for _, path, _ in sources],
+        "problems": problems,
+        "profile": _strictest(file.profile for file in files.values()),
+        "enforced_profile": _strictest(file.profile for file in enforcing),
+        "log_only": nearest.mode == "log",
+        "agents": {
+            agent: _strictest(file.agents.get(agent, file.profile) for file in files.values())
+            for agent in agents
+        },
+        "patterns": _patterns(files),
+        "production": _production(files),
+        "builtin": [_builtin_rule(rule, files, nearest.mode == "log") for rule in builtin],
+        "rules": [
+            _compiled(rule.model_dump(), "writes", "writes_outside")
+            | {"log_only": file.mode == "log"}
+            for file in files.values()
+            for rule in file.rule
+        ],
+        "checks": [
+            check.model_dump() | {"patterns": compile_patterns(check.files)}
+            for check in nearest.check or files.get("user", nearest).check
+        ],
+        **{name: _settings(name, files) for name in ("post", "stop", "limits", "undo", "output")},
+    }
+
+
+def _validate(content: bytes | str | None, rule_ids: list[str]) -> tuple[PolicyFile, list[str]]:
+    """As much of the file as is valid, and what is wrong with the rest."""
+    if not isinstance(content, bytes):
+        return PolicyFile(), [f"cannot be read: {content}"]
+    try:
+        data = tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return PolicyFile(), ["is not UTF-8. Save it as UTF-8."]
+    except (ValueError, RecursionError) as error:
+        return PolicyFile(), [f"is not valid TOML: {error}."]
+    problems = []
+    try:
+        file = PolicyFile.model_validate(data)
+    except ValidationError as error:
+        problems = [_describe(dict(detail)) for detail in error.errors()]
+        file = PolicyFile.model_validate(_without(data, [e["loc"] for e in error.errors()]))
+    for key, names in ("builtin", file.builtin), ("exception", [e.rule for e in file.exception]):
+        problems += [
+            f"{key}: there is no built-in rule {name!r}.{_suggestion(name, rule_ids)}"
+            for name in names
+            if name not in rule_ids
+        ]
+    ids = [rule.id for rule in file.rule]
+    twice = sorted({name for name in ids if ids.count(name) > 1})
+    return file, problems + [f"rule: the id {name!r} is used twice. Rename one." for name in twice]
+
+
+def _without(data: Data, locations: list[tuple[int | str, ...]]) -> Data:
+    """The data less each key or list entry that holds a fault."""
+    faulty = {location[:2] for location in locations}
+    kept: Data = {}
+    for key, value in data.items():
+        if (key,) in faulty:
+            continue
+        if isinstance(value, list):
+            value = [item for index, item in enumerate(value) if (key, index) not in faulty]
+        elif isinstance(value, dict):
+            value = {name: item for name, item in value.items() if (key, name) not in faulty}
+        kept[key] = value
+    return kept
+
+
+def _tightening_only(file: PolicyFile) -> PolicyFile:
+    loosened = {
+        "mode": "enforce",
+        "exception": [],
+        "builtin": {name: verdict for name, verdict in file.builtin.items() if verdict == "deny"},
+        "rule": [rule for rule in file.rule if rule.verdict != "allow"],
+        "paths": file.paths.model_copy(update={"disposable": []}),
+    }
+    return file.model_copy(update=loosened)
+
+
+def _describe(error: Data) -> str:
+    location = error["loc"]
+    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
+    if error["type"] == "extra_forbidden":
+        schema = PolicyFile.model_json_schema()
+        known = {
+            name for table in (schema, *schema["$defs"].values()) for name in table["properties"]
+        }
+        if location[-1] in known:
+            return f"{key}: this key does not belong here. Move it under its own heading."
+        return f"{key}: unknown key.{_suggestion(location[-1], known) or ' Remove it.'}"
+    if location[0] == "builtin" and isinstance(error["input"], dict):
+        return f'{key}: put the rule\'s id in quotes, as in "git.reset-hard" = "ask".'
+    if error["type"] == "list_type" and isinstance(error["input"], dict):
+        return f"{key}: write [[{key}]], with two brackets."
+    return f"{key}: {error['msg'].removeprefix('Value error, ')}."
+
+
+def _suggestion(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, sorted(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def _strictest(profiles: Iterable[str]) -> str:
+    return max(profiles, key=PROFILES.index, default="standard")
+
+
+def _patterns(files: Files) -> Data:
+    lines = packaged("places.toml")
+    for scope, file in files.items():
+        lines |= {f"{scope}.{kind}": patterns for kind, patterns in file.paths if patterns}
+    return {kind: compile_patterns(patterns) for kind, patterns in lines.items()}
+
+
+def _production(files: Files) -> Data:
+    tables = [file.production for file in files.values() or [PolicyFile()]]
+    named = [table for table in tables if "names" in table.model_fields_set] or tables
+    return {
+        "names": sorted({name.lower() for table in named for name in table.names}),
+        "hosts": sorted({host.lower() for table in tables for host in table.hosts}),
+    }
+
+
+def _builtin_rule(rule: Data, files: Files, log_only: bool) -> Data:
+    """The rule with the files' choices applied. What the user has set, no project loosens."""
+    chosen = [file.builtin[rule["id"]] for file in files.values() if rule["id"] in file.builtin]
+    user = files.get("user")
+    pinned = user is not None and user.mode == "enforce" and rule["id"] in user.builtin
+    exceptions = [
+        _compiled(exception.model_dump(), "paths")
+        for scope, file in files.items()
+        for exception in file.exception
+        if exception.rule == rule["id"] and (scope == "user" or not pinned)
+    ]
+    return {key: rule[key] for key in rule if key not in ("matches", "ignores", "about")} | {
+        "verdict": max(chosen, key=VERDICTS.index, default=rule["verdict"]),
+        "log_only": log_only and not pinned,
+        "exceptions": exceptions,
+    }
+
+
+def _compiled(entry: Data, *pattern_keys: str) -> Data:
+    """The entry with `words` for its command, and its patterns ready to match."""
+    patterns = {key: compile_patterns(entry[key]) for key in pattern_keys if entry[key] is not None}
+    return entry | patterns | {"words": shlex.split(entry["command"] or "")}
+
+
+def _settings(name: str, files: Files) -> Data:
+    merged: Data = getattr(PolicyFile(), name).model_dump()
+    for file in files.values():
+        merged |= getattr(file, name).model_dump(exclude_unset=True)
+    return merged

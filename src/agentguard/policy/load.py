@@ -1,0 +1,74 @@
+"""Finds the policy files and gives their compiled form."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.cache import cached, stamp
+from agentguard.base.errors import GuardError, one_line
+from agentguard.base.files import home_folder, read_bytes
+from agentguard.workspace.places import POLICY_FILE, Workspace, find_root, linked_checkouts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentguard.base.patterns import Compiled
+
+MAX_POLICY_BYTES = 1_000_000
+
+
+class Policy:
+    """The user's and the project's files, merged with the built-in rules."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.files: list[str] = data["files"]
+        self.problems: list[str] = data["problems"]  # Each names the file, the key and the fix.
+        self.profile: str = data["profile"]
+        self.log_only: bool = data["log_only"]
+        self.enforced_profile: str = data["enforced_profile"]  # What holds even when log-only.
+        self.agents: dict[str, str] = data["agents"]
+        self.patterns: dict[str, Compiled] = data["patterns"]
+        self.production: dict[str, list[str]] = data["production"]
+        self.builtin: list[dict[str, Any]] = data["builtin"]
+        self.rules: list[dict[str, Any]] = data["rules"]
+        self.checks: list[dict[str, Any]] = data["checks"]  # files, run, and compiled `patterns`
+        self.post: dict[str, int] = data["post"]
+        self.stop: dict[str, Any] = data["stop"]
+        self.limits: dict[str, int] = data["limits"]
+        self.undo: dict[str, int] = data["undo"]
+        self.output: dict[str, int | None] = data["output"]
+
+
+def open_project(cwd: str, start: str | None = None) -> tuple[Workspace, Policy]:
+    """The project in which the client started (by default, by its environment), and its policy."""
+    root = find_root(start or os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    policy = load_policy(root)
+    return Workspace(root, cwd, policy.patterns), policy
+
+
+def load_policy(root: str) -> Policy:
+    user = f"{home_folder()}/{POLICY_FILE}"
+    project = f"{root}/{POLICY_FILE}"
+    if not os.path.lexists(project):  # A worktree has only what was committed.
+        project = f"{(linked_checkouts(root) or [root])[0]}/{POLICY_FILE}"
+    paths = {"user": user} if project == user else {"user": user, "project": project}
+    sources = [(scope, path, _content(path)) for scope, path in paths.items()]
+    sources = [source for source in sources if source[2] is not None]
+
+    def build() -> dict[str, Any]:
+        from agentguard.policy.compile import compile_policy
+
+        return compile_policy(sources)
+
+    name = " ".join(["policy", *(path for _, path, _ in sources)])
+    return Policy(cached(name, (sources, stamp(os.path.dirname(__file__))), build))
+
+
+def _content(path: str) -> bytes | str | None:
+    """The file's bytes, or why they cannot be read."""
+    try:
+        content = read_bytes(path, MAX_POLICY_BYTES)
+    except (OSError, GuardError) as error:
+        return one_line(error)
+    return "it is a link to nothing" if content is None and os.path.islink(path) else content

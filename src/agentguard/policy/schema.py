@@ -1,0 +1,169 @@
+"""The policy file's format."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from agentguard.base.patterns import compile_patterns
+
+
+def _splits(command: str) -> str:
+    if not shlex.split(command):
+        raise ValueError("must not be empty")
+    return command
+
+
+def _compiles(pattern: str) -> str:
+    compile_patterns([pattern])
+    return pattern
+
+
+Profile = Literal["standard", "strict", "research"]
+Text = Annotated[str, Field(min_length=1)]
+CommandLine = Annotated[str, AfterValidator(_splits)]
+Pattern = Annotated[Text, AfterValidator(_compiles)]
+Positive = Annotated[int, Field(gt=0)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+class ToolCall(Table):
+    """An example that is not a shell command."""
+
+    tool: Text
+    input: dict[str, Any] = {}
+
+
+class Rule(Table):
+    """A team's own rule. Every condition that it gives must hold."""
+
+    id: Text
+    verdict: Literal["deny", "ask", "allow"]
+    reason: str = ""
+    """What the agent should do instead."""
+    command: CommandLine | None = None
+    """A program, its verbs and flags in any order. Sees through wrappers."""
+    tool: Text | None = None
+    """A tool's name; `*` matches any text."""
+    writes: list[Pattern] | None = None
+    """The call changes a path that matches one of these."""
+    writes_outside: list[Pattern] | None = None
+    """The call changes a path that matches none of these."""
+    matches: list[str | ToolCall] = []
+    """Calls that the rule must match, checked by `agentguard test`."""
+    ignores: list[str | ToolCall] = []
+    """Calls that the rule must not match."""
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> Self:
+        if not (self.command or self.tool or self.writes or self.writes_outside is not None):
+            raise ValueError("needs one of command, tool, writes or writes_outside")
+        return self
+
+
+class Exemption(Table):
+    """A narrow exception to one built-in rule."""
+
+    rule: Text
+    """The built-in rule's id."""
+    command: CommandLine | None = None
+    """Only for this command, word for word; `*` matches any text within a word."""
+    paths: list[Pattern] | None = None
+    """Only for these paths."""
+    reason: str = ""
+
+    @model_validator(mode="after")
+    def _is_narrow(self) -> Self:
+        if not (self.command or self.paths):
+            raise ValueError("needs command or paths; [builtin] switches a whole rule off")
+        return self
+
+
+class Paths(Table):
+    """Gitignore-style patterns, added to the built-in ones."""
+
+    protected: list[Pattern] = []
+    """Changing these needs a person."""
+    secret: list[Pattern] = []
+    """Never shown, sent or copied into a snapshot."""
+    disposable: list[Pattern] = []
+    """Deleting these loses nothing."""
+
+
+class Production(Table):
+    names: list[Text] = ["prod", "production"]
+    """Whole words in hosts, contexts, profiles and environments."""
+    hosts: list[Text] = []
+    """Host names; `*` matches any text."""
+
+
+class Check(Table):
+    """A check to run after a change. Any of these replaces the detected ones."""
+
+    files: list[Pattern]
+    run: CommandLine
+    """`{files}` stands for the changed files that match."""
+
+
+class Post(Table):
+    budget: Annotated[int, Field(gt=0, le=100)] = 20
+    """Seconds for the checks after one change. What does not fit is left to Stop."""
+
+
+class Stop(Table):
+    run: CommandLine | None = None
+    """The whole suite. Detected when not given."""
+    timeout: Annotated[int, Field(gt=0, le=3500)] = 170
+    """Seconds before the suite counts as unverified."""
+
+
+class Limits(Table):
+    """The loop breaker halts the run past any of these."""
+
+    edits_per_prompt: Positive = 500
+    repeated_failures: Positive = 8
+    """The same edit ending in the same failure."""
+    repeated_refusals: Positive = 12
+    """Refusals by the same rule for one prompt."""
+
+
+class Undo(Table):
+    max_file_mb: Positive = 10
+    """A larger file is not in any snapshot."""
+    max_total_mb: Positive = 500
+    """For each project; the oldest snapshots go first."""
+    max_age_days: Positive = 14
+
+
+class Output(Table):
+    mcp_max_bytes: Positive | None = None
+    """Cut an MCP tool's output to this size."""
+
+
+class PolicyFile(Table):
+    """An agentguard policy."""
+
+    version: Literal[1] = 1
+    """The format's version."""
+    profile: Profile = "standard"
+    mode: Literal["enforce", "log"] = "enforce"
+    """With "log", this file's verdicts are recorded and not applied."""
+    builtin: dict[str, Literal["deny", "ask", "off"]] = {}
+    """Another verdict for a built-in rule, by its id."""
+    agents: dict[str, Profile] = {}
+    """A profile for one subagent type."""
+    paths: Paths = Paths()
+    production: Production = Production()
+    rule: list[Rule] = []
+    exception: list[Exemption] = []
+    check: list[Check] = []
+    post: Post = Post()
+    stop: Stop = Stop()
+    limits: Limits = Limits()
+    undo: Undo = Undo()
+    output: Output = Output()

@@ -1,0 +1,1 @@
+"""Turns one command into its effects."""

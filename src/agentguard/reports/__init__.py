@@ -1,0 +1,1 @@
+"""Looks back over transcripts and the audit log."""

@@ -1,0 +1,1 @@
+"""What is kept between hook calls: counters, the audit log and snapshots."""

@@ -1,0 +1,1 @@
+"""Turns one tool call into its effects."""

@@ -1,0 +1,1 @@
+"""Facts about the project on disk: places, git state and secrets."""

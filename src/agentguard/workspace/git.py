@@ -1,0 +1,74 @@
+"""Asks git about a work tree without changing it or running any of its code."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.errors import GuardError
+from agentguard.base.lean import signal
+
+TIMEOUT_SECONDS = 5
+INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "gc.auto": "0"}
+
+
+def git(folder: str, *arguments: str, config: dict[str, str] | None = None) -> tuple[int, str]:
+    """Git's exit status and output. Spawned directly: importing `subprocess` takes longer."""
+    import select
+
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1", GIT_TERMINAL_PROMPT="0", LC_ALL="C")
+    settings = {**INERT, **(config or {})}
+    env["GIT_CONFIG_COUNT"] = str(len(settings))
+    for index, (key, value) in enumerate(settings.items()):
+        env[f"GIT_CONFIG_KEY_{index}"], env[f"GIT_CONFIG_VALUE_{index}"] = key, value
+    reader, writer = os.pipe()
+    with open(reader, "rb", buffering=0) as output:
+        streams = [
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_DUP2, writer, 1),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+        ]
+        try:
+            argv = ["git", "-C", folder, *arguments]
+            pid = os.posix_spawnp("git", argv, env, file_actions=streams, setpgroup=0)
+        except OSError as error:
+            raise GuardError(f"git cannot be run: {error.strerror}") from None
+        finally:
+            os.close(writer)
+        chunks: list[bytes] = []
+        try:
+            while not chunks or chunks[-1]:
+                if not select.select([output], [], [], TIMEOUT_SECONDS)[0]:
+                    raise GuardError(f"git gave no answer in {TIMEOUT_SECONDS} seconds")
+                chunks.append(output.read(1 << 16))
+        except BaseException:
+            os.killpg(pid, signal.SIGKILL)
+            raise
+        finally:
+            status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    return status, os.fsdecode(b"".join(chunks))
+
+
+def answer(folder: str, *arguments: str) -> str:
+    """Git's output, or "" if it fails."""
+    status, output = git(folder, *arguments)
+    return output.strip() if status == 0 else ""
+
+
+def without_filters(folder: str) -> dict[str, str]:
+    """Settings that switch off content filters, which `git status` would otherwise run."""
+    keys = answer(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+    return {key: "" for key in keys.split("\0") if key}
+
+
+def status(folder: str, *pathspecs: str, ignored: bool = False) -> list[tuple[str, str]]:
+    """Git's two-letter code for each path that differs from HEAD, from the work tree's top.
+
+    An ignored folder and a nested repository are each one entry that ends in a slash.
+    """
+    arguments = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]
+    arguments += ["--ignore-submodules=dirty", *(["--ignored=matching"] if ignored else [])]
+    code, output = git(folder, *arguments, "--", *pathspecs, config=without_filters(folder))
+    if code:
+        raise GuardError(f"git cannot read the state of {folder}")
+    return [(entry[:2], entry[3:]) for entry in output.split("\0") if entry]
