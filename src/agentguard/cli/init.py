@@ -1,0 +1,55 @@
+"""`agentguard init`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from agentguard.cli.changes import confirm_and_apply, scope_of, yes_option
+from agentguard.cli.output import echo_json
+from agentguard.install import entries, samples
+from agentguard.install.plan import Options, plan_install
+from agentguard.workspace.places import find_root
+
+
+@click.command("init")
+@yes_option
+@click.option("--print", "only_print", is_flag=True, help="Print the entries and change nothing.")
+@click.option("--user", is_flag=True, help="Guard all of your projects, from ~/.claude.")
+@click.option("--local", is_flag=True, help="Guard only this clone, with nothing to commit.")
+@click.option(
+    "--profile",
+    type=click.Choice(["standard", "strict", "research"]),
+    help="Set the policy's profile.",
+)
+@click.option("--scratch", is_flag=True, help="Keep MCP filesystem writes under scratch/.")
+@click.option("--reviewer", is_flag=True, help="Add a read-only code-reviewer subagent.")
+@click.option("--source", metavar="URL", help="Where teammates install agentguard from.")
+def command(
+    yes: bool,
+    only_print: bool,
+    user: bool,
+    local: bool,
+    profile: str | None,
+    scratch: bool,
+    reviewer: bool,
+    source: str | None,
+) -> None:
+    """Install the hooks and a policy in this project.
+
+    Shows the changes first. Run it again in each clone, and after an upgrade.
+
+    \b
+    Examples:
+      agentguard init
+      agentguard init --yes --profile strict --scratch --reviewer
+      agentguard init --user
+    """
+    if only_print:
+        echo_json(entries.entries())
+        return
+    root = find_root(os.getcwd())
+    options = Options(scope_of(user, local), profile, scratch, reviewer, source)
+    confirm_and_apply(plan_install(root, options), yes)
+    samples.compile_bytecode()

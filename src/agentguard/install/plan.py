@@ -1,0 +1,119 @@
+"""What `init` and `uninstall` change, in each scope.
+
+The client reads a project's `settings.json` only when it starts in that very folder, but the root's
+`settings.local.json` from any subfolder or worktree. So a project install fills both.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import home_folder
+from agentguard.install import changes, entries, launcher, policyfile
+from agentguard.install.changes import Change
+from agentguard.install.settings import client_folder, edit_settings, settings_paths
+from agentguard.workspace import git
+from agentguard.workspace.places import POLICY_FILE, find_checkout, git_folders
+
+LOCAL_SETTINGS = ".claude/settings.local.json"
+REVIEWER = Path(__file__).with_name("code-reviewer.md")
+_EXCLUDED = re.compile(r"^# agentguard\n.*?^# end of agentguard\n", re.MULTILINE | re.DOTALL)
+
+
+@dataclass
+class Options:
+    scope: str = "project"  # Or "local", or "user".
+    profile: str | None = None
+    scratch: bool = False
+    reviewer: bool = False
+    source: str | None = None
+
+
+def plan_install(root: str, options: Options) -> list[Change]:
+    scope, paths = options.scope, settings_paths(root)
+    base = _base(root, scope)
+    copy = base / entries.LAUNCHER
+    planned = [
+        policyfile.edit_policy(
+            base / POLICY_FILE,
+            policyfile.starter() if scope == "user" else starter_policy(root),
+            options.profile,
+            {REVIEWER.stem: "research"} if options.reviewer else None,
+            [policyfile.SCRATCH_RULE] if options.scratch else [],
+        )
+    ]
+    if scope != "local" or not _is_tracked(copy):
+        text = launcher.launcher_text(changes.read_plain(copy), options.source)
+        planned.append(changes.replace(copy, text, 0o777, "Finds agentguard and starts a hook."))
+    if options.reviewer and not _reviewer_path(root, scope).exists():
+        planned.append(changes.replace(_reviewer_path(root, scope), REVIEWER.read_text()))
+    if scope != "user":
+        private = [change.path for change in planned] if scope == "local" else []
+        planned += _exclude(root, [LOCAL_SETTINGS, *(os.path.relpath(p, root) for p in private)])
+    # The entries come last: once written they are live, and need all of the above.
+    for name in _files_of(scope):
+        pins = {} if name == "project" or _is_tracked(paths[name]) else launcher.pins()
+        planned.append(edit_settings(paths[name], partial(entries.with_entries, pins=pins)))
+    if scope == "project":
+        planned[-1].summary = "The same entries, for a start in a subfolder. Not for committing."
+    return changes.real(planned)
+
+
+def plan_uninstall(root: str, scope: str) -> list[Change]:
+    """Leaves the policy, which is the team's own text, and a reviewer that someone has edited."""
+    paths = settings_paths(root)
+    planned = [edit_settings(paths[name], entries.without_entries) for name in _files_of(scope)]
+    for change in changes.real(planned):
+        if (change.after or "").strip() == "{}" and not _is_tracked(change.path):
+            change.after = change.after if change.path.is_symlink() else None
+    if scope != "local" or "agentguard.sh" not in changes.read_plain(paths["project"]):
+        planned.append(changes.replace(_base(root, scope) / entries.LAUNCHER, None))
+        if changes.read_plain(_reviewer_path(root, scope)) == REVIEWER.read_text():
+            planned.append(changes.replace(_reviewer_path(root, scope), None))
+    return changes.real(planned + ([] if scope == "user" else _exclude(root, [])))
+
+
+def starter_policy(root: str) -> str:
+    return policyfile.starter()
+
+
+def _base(root: str, scope: str) -> Path:
+    if scope != "user" and root == home_folder():
+        raise GuardError("This is your home folder. Run it in a project, or add --user.")
+    return Path(home_folder() if scope == "user" else root)
+
+
+def _files_of(scope: str) -> list[str]:
+    return ["project", "local"] if scope == "project" else [scope]
+
+
+def _reviewer_path(root: str, scope: str) -> Path:
+    return (
+        (client_folder() if scope == "user" else Path(root, ".claude")) / "agents" / REVIEWER.name
+    )
+
+
+def _is_tracked(path: Path) -> bool:
+    path = path.resolve()
+    return path.exists() and bool(git.answer(str(path.parent), "ls-files", "--", path.name))
+
+
+def _exclude(root: str, names: list[str]) -> list[Change]:
+    """Keep these files out of commits, in this clone only."""
+    checkout = find_checkout(root)
+    if checkout is None:
+        return []
+    lines = "".join(f"/{os.path.relpath(f'{root}/{name}', checkout)}\n" for name in names)
+    block = f"# agentguard\n{lines}# end of agentguard\n" if names else ""
+
+    def change(text: str) -> str:
+        if found := _EXCLUDED.search(text):
+            return text.replace(found[0], block)
+        return text + ("\n" if block and text and not text.endswith("\n") else "") + block
+
+    return [changes.edit(Path(git_folders(checkout)[1], "info", "exclude"), change)]
