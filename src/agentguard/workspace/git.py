@@ -5,13 +5,18 @@ from __future__ import annotations
 import os
 
 from agentguard.base.errors import GuardError
+from agentguard.base.files import home_folder, read_text
 from agentguard.base.lean import signal
+from agentguard.workspace.places import find_checkout, git_folders
 
 TIMEOUT_SECONDS = 5
 INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "gc.auto": "0"}
+LFS_OFF = {f"filter.lfs.{key}": "" for key in ("clean", "smudge", "process", "required")}
 
 
-def git(folder: str, *arguments: str, config: dict[str, str] | None = None) -> tuple[int, str]:
+def git(
+    folder: str, *arguments: str, config: dict[str, str] | None = None, stdin: str = os.devnull
+) -> tuple[int, str]:
     """Git's exit status and output. Spawned directly: importing `subprocess` takes longer."""
     import select
 
@@ -24,7 +29,7 @@ def git(folder: str, *arguments: str, config: dict[str, str] | None = None) -> t
     reader, writer = os.pipe()
     with open(reader, "rb", buffering=0) as output:
         streams = [
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0),
             (os.POSIX_SPAWN_DUP2, writer, 1),
             (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
         ]
@@ -57,8 +62,28 @@ def answer(folder: str, *arguments: str) -> str:
 
 def without_filters(folder: str) -> dict[str, str]:
     """Settings that switch off content filters, which `git status` would otherwise run."""
+    if not _may_define_filters(folder):
+        return LFS_OFF
     keys = answer(folder, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
     return {key: "" for key in keys.split("\0") if key}
+
+
+def _may_define_filters(folder: str) -> bool:
+    """Whether the configuration has a filter other than LFS, or includes other files."""
+    home = home_folder()
+    user = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+    files = ["/etc/gitconfig", f"{home}/.gitconfig", f"{user}/git/config"]
+    try:
+        if checkout := find_checkout(folder):
+            own, shared = git_folders(checkout)
+            if not os.path.exists(f"{own}/HEAD"):
+                return True  # Git will look for a repository further up.
+            files += [f"{shared}/config", f"{own}/config.worktree"]
+        text = "".join(read_text(file) or "" for file in files)
+    except (OSError, GuardError):
+        return True
+    text = text.replace('[filter "lfs"]', "").lower()
+    return "[filter" in text or "[include" in text
 
 
 def status(folder: str, *pathspecs: str, ignored: bool = False) -> list[tuple[str, str]]:

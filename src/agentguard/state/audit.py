@@ -1,0 +1,60 @@
+"""The append-only record of decisions, checks and pauses: one for each project."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.files import Lock
+from agentguard.state import journal
+from agentguard.state.store import project_folder
+from agentguard.state.summary import call_summary, without_secrets
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from agentguard.base.payload import Payload
+    from agentguard.workspace.places import Workspace
+
+MAX_BYTES = 5_000_000  # For one file. The oldest of `FILES` goes when the newest is full.
+FILES = 4
+FREE_TEXT = ("command", "reason", "message")
+
+
+def log_files(workspace: Workspace) -> list[str]:
+    """Oldest first. A repository's worktrees share one log."""
+    main = workspace.trees[1:2] if os.path.isfile(f"{workspace.root}/.git") else []
+    folder = project_folder(main[0] if main else workspace.root)
+    return [*(f"{folder}/log.{n}.jsonl" for n in range(FILES - 1, 0, -1)), f"{folder}/log.jsonl"]
+
+
+def record(workspace: Workspace, kind: str, payload: Payload | None, **fields: object) -> None:
+    """`kind` is "decision", "check", "pause", "resume", "halt" or "undo"."""
+    entry: dict[str, object] = {"time": round(time.time(), 3), "kind": kind}
+    if payload:
+        entry["conversation"] = payload.conversation_id
+        entry["agent"] = payload.agent_type
+        entry["tool"] = payload.tool
+        entry["call"] = call_summary(workspace, payload)
+    for name, value in fields.items():
+        is_text = name in FREE_TEXT and isinstance(value, str)
+        entry[name] = without_secrets(workspace, str(value)) if is_text else value
+    files = log_files(workspace)
+    if journal.append(files[-1], entry) > MAX_BYTES:
+        _rotate(files)
+
+
+def _rotate(files: list[str]) -> None:
+    with Lock(f"{files[-1]}.lock"):
+        if os.path.exists(files[-1]) and os.path.getsize(files[-1]) > MAX_BYTES:
+            for older, newer in zip(files, files[1:], strict=False):  # noqa: RUF007
+                if os.path.exists(newer):
+                    os.replace(newer, older)
+
+
+def read(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    """Every entry, oldest first. `time` is in seconds since the epoch."""
+    for path in log_files(workspace):
+        yield from journal.entries(path)

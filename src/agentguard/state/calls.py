@@ -1,0 +1,96 @@
+"""A snapshot before each call that may write, and afterwards what the call changed."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.files import make_private_folder
+from agentguard.base.lean import dump_json, load_json
+from agentguard.state import journal
+from agentguard.state.conversation import Conversation, file_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentguard.base.payload import Payload
+    from agentguard.state.change import Change
+    from agentguard.state.snapshot import Tree
+    from agentguard.workspace.places import Workspace
+
+READING_TOOLS = ("Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch")
+MAX_NAMED = 20  # In the journal, where only a parallel call looks for them.
+
+
+def before_call(
+    workspace: Workspace,
+    limits: dict[str, int],
+    payload: Payload,
+    read_only: bool,
+    named: list[str],
+) -> None:
+    """`named` are the absolute paths that the call says it writes or deletes."""
+    if read_only:
+        if payload.tool not in READING_TOOLS:
+            _leave_mark(payload, {"read_only": True})
+        return
+    from agentguard.state.summary import call_summary
+    from agentguard.state.tree import scan
+
+    tree = scan(workspace, limits)
+    start = {"time": time.time(), "tree": tree.id, "call_id": payload.call_id}
+    call = {"tool": payload.tool, "call": call_summary(workspace, payload)}
+    journal.append(tree.store.journal, {**start, **call, "named": named[:MAX_NAMED]})
+    absent = [path for path in named if not os.path.lexists(path)]
+    _leave_mark(payload, {**start, "top": workspace.tree, "named": named, "absent": absent})
+    conversation = Conversation(payload.conversation_id)
+    if workspace.tree not in conversation.read("first-trees"):
+        conversation.update(
+            "first-trees", lambda it: it.setdefault(workspace.tree, tree.to_record())
+        )
+
+
+def after_call(workspace: Workspace, limits: dict[str, int], payload: Payload) -> Change | None:
+    """None after a read-only call."""
+    if payload.tool in READING_TOOLS:
+        return None
+    mark = _take_mark(payload)
+    if mark.get("read_only"):
+        return None
+    from agentguard.state.change import find_change
+
+    return find_change(
+        workspace, limits, payload, mark if mark.get("top") == workspace.tree else {}
+    )
+
+
+def first_tree(workspace: Workspace, conversation_id: str) -> Tree | None:
+    """The tree before the conversation's first call that could change it, while that is kept."""
+    from agentguard.state.snapshot import Tree
+
+    record = Conversation(conversation_id).read("first-trees").get(workspace.tree)
+    tree = Tree.from_record(workspace, record) if record else None
+    return tree if tree and tree.store.has(tree.id) else None
+
+
+def _mark_path(payload: Payload) -> str:
+    return f"{Conversation(payload.conversation_id).folder}/call-{file_name(payload.call_id)}"
+
+
+def _leave_mark(payload: Payload, mark: dict[str, Any]) -> None:
+    path = _mark_path(payload)
+    make_private_folder(os.path.dirname(path))
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        file.write(dump_json(mark).encode())
+
+
+def _take_mark(payload: Payload) -> dict[str, Any]:
+    """What `before_call` left for this call; empty if the guard was paused or failed."""
+    path = _mark_path(payload)
+    try:
+        with open(path, "rb") as file:
+            os.unlink(path)
+            return dict(load_json(file.read().decode()))
+    except (OSError, ValueError):
+        return {}

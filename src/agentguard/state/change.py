@@ -1,0 +1,74 @@
+"""What one finished call did to the work tree."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.state import journal, made
+from agentguard.state.snapshot import SHORT_ID, Tree, changed
+from agentguard.state.tree import scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentguard.base.payload import Payload
+    from agentguard.workspace.places import Workspace
+
+CLOCK_TICK = 0.02
+
+
+class Change:
+    """`before` is None, and `paths` empty, if no snapshot was taken before the call."""
+
+    def __init__(self, before: Tree | None, after: Tree) -> None:
+        self.before = before
+        self.after = after
+        self.paths = changed(before, after) if before else []
+        self.loss: str | None = None
+
+
+def find_change(
+    workspace: Workspace, limits: dict[str, int], payload: Payload, mark: dict[str, Any]
+) -> Change:
+    after = scan(workspace, limits)
+    if not (mark and after.store.has(mark["tree"])):
+        return Change(None, after)
+    before = Tree(workspace, mark["tree"])
+    change = Change(before, after)
+    still_runs = payload.tool == "Monitor" or payload.input.get("run_in_background")
+    if not still_runs:
+        end = {"time": time.time(), "tree": after.id, "ends": payload.call_id}
+        journal.append(after.store.journal, end)
+    _remember_created(payload.conversation_id, before, change, mark)
+    unnamed = {f"{workspace.tree}/{path}" for path in change.paths}.difference(mark["named"])
+    if before.id != after.id and (unnamed or not change.paths):
+        from agentguard.state.loss import describe_loss
+
+        change.loss = describe_loss(before, after, change.paths, mark)
+    return change
+
+
+def _remember_created(
+    conversation: str, before: Tree, change: Change, mark: dict[str, Any]
+) -> None:
+    """A file that was moved or renamed is still the user's."""
+    top, after = before.workspace.tree, change.after
+    gone = [entry for p in change.paths if (entry := before.entry(p)) and not after.entry(p)]
+    new = {
+        f"{top}/{p}": entry
+        for p in change.paths
+        if (entry := after.entry(p)) and not before.entry(p)
+    }
+    unmatched = {e[1][:SHORT_ID] for e in gone} - {e[1][:SHORT_ID] for e in new.values()}
+    moved_ids = {entry[1][:SHORT_ID] for entry in gone}
+    created, moved = [], []
+    for path in dict.fromkeys([*new, *mark["absent"]]):
+        if os.path.lexists(path):
+            is_old = os.lstat(path).st_mtime < mark["time"] - CLOCK_TICK
+            if is_old or (path in new and new[path][1][:SHORT_ID] in moved_ids):
+                moved.append(path)
+            elif not (unmatched or os.path.isdir(path)):  # Else it may be moved and then edited.
+                created.append(path)
+    made.remember(conversation, created, moved[: made.MAX_PATHS])

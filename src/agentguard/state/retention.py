@@ -1,0 +1,118 @@
+"""Keeps the state folder within its limits of age and size."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.files import state_folder, write_atomically
+from agentguard.base.lean import load_json
+from agentguard.state import journal
+from agentguard.state.cuts import cut_from_store, label
+from agentguard.state.store import MB, MissingError, Store, project_folder
+from agentguard.workspace.memo import read_memo, write_memo
+from agentguard.workspace.secrets import secrets_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.workspace.places import Workspace
+
+DAY = 86_400
+MAX_ENTRIES = 6_000  # In a journal, where a call takes up to three.
+MAX_JOURNAL_BYTES = 4 * MB
+PRUNE_TO = 0.8  # Of the size limit, so that the next snapshot does not prune again.
+IDLE_PROJECT_DAYS = 90
+
+
+def tidy(workspace: Workspace, limits: dict[str, int]) -> None:
+    """Runs when a conversation starts, and does each slow job only when it is due."""
+    store = Store(project_folder(workspace.tree))
+    if os.path.exists(store.journal):
+        with store.lock:
+            _cut_new_secrets(workspace, store)
+            if _is_due(store, limits):
+                prune(store, limits)
+    marker = state_folder("tidied")
+    if os.path.isdir(state_folder()) and _days_idle(marker) > 1:
+        write_atomically(marker, b"")
+        _remove_idle(state_folder("conversations"), limits["max_age_days"])
+        _remove_idle(state_folder("projects"), max(IDLE_PROJECT_DAYS, limits["max_age_days"]))
+
+
+def _is_due(store: Store, limits: dict[str, int]) -> bool:
+    oldest = next(journal.entries(store.journal), {"time": 0})["time"]
+    return bool(
+        time.time() - oldest > limits["max_age_days"] * DAY
+        or os.path.getsize(store.journal) > MAX_JOURNAL_BYTES
+        or read_memo(store.memo).get("used", 0) > limits["max_total_mb"] * MB
+    )
+
+
+def _cut_new_secrets(workspace: Workspace, store: Store) -> None:
+    """A scan does this too, unless the store is too large to search during a call."""
+    memo = read_memo(store.memo)
+    new = [v for v in secrets_of(workspace).sources if label(v) not in memo.get("labels", [])]
+    if memo and new:
+        cut_from_store(store, new)
+        write_memo(store.memo, {**memo, "labels": memo["labels"].union(map(label, new))})
+
+
+def prune(store: Store, limits: dict[str, int]) -> None:
+    """Drop the oldest snapshots, and what only they used. The caller holds the store's lock."""
+    memo, sizes = read_memo(store.memo), store.sizes()
+    needed = set(memo.get("listings", {}).values())
+    _mark(store, memo.get("tree", ""), needed)
+    total = sum(sizes.get(name, 0) for name in needed)
+    oldest = time.time() - limits["max_age_days"] * DAY
+    kept, has_call = [], False
+    for entry in reversed(list(journal.entries(store.journal))[-MAX_ENTRIES:]):
+        if entry["time"] < oldest:
+            break
+        added = _mark(store, entry["tree"], needed)
+        total += sum(sizes.get(name, 0) for name in added)
+        if has_call and total > limits["max_total_mb"] * MB * PRUNE_TO:
+            needed -= added
+            break
+        kept.append(entry)
+        has_call |= "call" in entry and entry["tree"] != memo.get("tree")  # The last undo stays.
+    write_atomically(store.journal, b"".join(map(journal.encode, reversed(kept))))
+    # Records first: after `kill -9`, no snapshot is left that has lost its content.
+    for name in sorted(sizes.keys() - needed, key=len, reverse=True):
+        os.unlink(f"{store.objects}/{name}")
+    if memo:
+        write_memo(store.memo, {**memo, "used": sum(sizes.get(name, 0) for name in needed)})
+
+
+def _mark(store: Store, tree: str, needed: set[str]) -> set[str]:
+    """Add what the tree uses to `needed`, and return what was not there yet."""
+    if not tree or tree in needed:
+        return set()
+    used = {tree}
+    try:
+        root = load_json(store.record(tree).decode())
+        used.update([root["dirty"], root["ignored"]])
+        used.update(s[1] for repo in root["repos"].values() for s in repo["staged"].values())
+        for bucket in {name for name, _ in root["buckets"].values()} - needed:
+            used.add(bucket)
+            used.update(entry[1] for entry in load_json(store.record(bucket).decode()).values())
+    except MissingError:
+        pass
+    added = used - needed
+    needed |= added
+    return added
+
+
+def _days_idle(path: str) -> float:
+    """Since the path, or anything directly in it, was last written."""
+    if not os.path.exists(path):
+        return float("inf")
+    inside = [entry.stat().st_mtime for entry in os.scandir(path)] if os.path.isdir(path) else []
+    return (time.time() - max([os.path.getmtime(path), *inside])) / DAY
+
+
+def _remove_idle(folder: str, days: int) -> None:
+    for name in os.listdir(folder) if os.path.isdir(folder) else []:
+        if _days_idle(f"{folder}/{name}") > days:
+            import shutil
+
+            shutil.rmtree(f"{folder}/{name}", ignore_errors=True)

@@ -1,0 +1,179 @@
+"""Brings the stored picture of a work tree up to date, reading only what may have changed.
+
+A path can differ from the last scan only if it was dirty then, is dirty now, or has another entry
+in git's index. So a scan costs one `git status`, and one `stat` for each dirty file.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.files import write_atomically
+from agentguard.state import journal
+from agentguard.state.copier import Copier, room_taken
+from agentguard.state.cuts import cut_from_store, label
+from agentguard.state.snapshot import Tree, is_under
+from agentguard.state.store import MB
+from agentguard.state.survey import Survey, ignored_configuration, index_path
+from agentguard.workspace.memo import write_memo
+from agentguard.workspace.secrets import MAX_FILES, secret_files, secrets_of
+from agentguard.workspace.secrets_files import matching, patterns_stamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentguard.state.snapshot import Entry
+    from agentguard.state.store import Store
+    from agentguard.workspace.places import Workspace
+
+MAX_CONFIG_BYTES = 256_000  # A larger ignored file is data, and no part of the fingerprint.
+MAX_BYTES_TO_SEARCH = 100 * MB  # In a larger store, new secrets are cut out at the next start.
+
+
+class Scan:
+    """`last` is the memo that the scan before left, or empty."""
+
+    def __init__(
+        self, workspace: Workspace, limits: dict[str, int], store: Store, last: dict[str, Any]
+    ) -> None:
+        self.workspace = workspace
+        self.limits = limits
+        self.store = store
+        self.stamp = (patterns_stamp(workspace), limits["max_file_mb"], limits["max_total_mb"])
+        self.labels = set(last.get("labels", []))  # Of the values that the store is free of.
+        self.last = last if last.get("stamp") == self.stamp else {}
+        self.previous = Tree(workspace, self.last.get("tree", ""))
+        self.survey = Survey(workspace, self.last.get("indexes", {}))
+        self.copier = Copier(workspace, store, limits, self.last.get("held", 0))
+        self.used: int = last["used"] if last else sum(store.sizes().values())
+        self.was_seen: dict[str, tuple[object, Entry]] = self.last.get("seen", {})
+        self.seen: dict[str, tuple[object, Entry]] = {}
+
+    def run(self) -> Tree:
+        listings, reindexed = self._index_changes()
+        config, is_output = ignored_configuration(
+            self.workspace, self.survey.ignored, self.last.get("is_output", {})
+        )
+        watched = self.survey.dirty | config
+        paths = watched.union(reindexed, self.last.get("watched", []))
+        secret = self._secret_paths(paths)
+        self._cut_new_secrets()
+        entries: dict[str, Entry | None] = {}
+        for path in sorted(paths, key=lambda path: self._urgency(path, secret)):
+            git_id = reindexed.get(path, "")
+            if not ((path in watched or git_id) and self._is_as_seen(path, path in config)):
+                old = self.previous.entry(path)
+                self.copier.held -= room_taken(old)
+                if (new := self._entry(path, git_id, path in secret, path in config)) != old:
+                    entries[path] = new
+        if copies := {p for p, entry in entries.items() if entry and entry[3] == "secret"} - secret:
+            secret_files(self.workspace, copies)
+        self._keep_staged(secret | copies)
+        lists = {"dirty": self.survey.dirty, "ignored": self.survey.ignored}
+        tree = self.previous.updated(self.store, entries, self.survey.repos, lists)
+        self._remember(tree, listings=listings, watched=watched, is_output=is_output)
+        return tree
+
+    def _index_changes(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Each stored index listing, and git's id ("" if gone) for each path whose entry moved."""
+        old: dict[str, str] = self.last.get("listings", {})
+        listings = {repo: old[repo] for repo in self.survey.indexes if repo in old}
+        for repo, listing in self.survey.listings.items():
+            listings[repo] = self.store.put(os.fsencode(listing))
+        gone, ids = {}, {}
+        for repo in old.keys() | listings.keys():
+            if old.get(repo) != listings.get(repo):
+                text = os.fsdecode(self.store.record(old[repo])) if repo in old else ""
+                before = set(text.split("\0")[:-1])
+                after = set(self.survey.listings.get(repo, "").split("\0")[:-1])
+                gone.update({repo + index_path(line): "" for line in before - after})
+                ids.update({repo + index_path(x): x.split(" ", 3)[2] for x in after - before})
+        return listings, gone | ids
+
+    def _secret_paths(self, paths: set[str]) -> set[str]:
+        """Their values are learnt here, before any other file is copied."""
+        secrets, start = secrets_of(self.workspace), len(self.workspace.tree) + 1
+        secret = {file[start:] for file in secrets.in_project}
+        for path, (_, entry) in self.was_seen.items():
+            if entry[3] == "secret":
+                secret.add(path)
+                self.copier.note_secret(entry)
+        if found := matching(self.workspace, "secret", paths - secret - self.was_seen.keys()):
+            secrets.learn(secret_files(self.workspace, found)[:MAX_FILES])
+        return secret.union(found)
+
+    def _cut_new_secrets(self) -> None:
+        new = [v for v in secrets_of(self.workspace).sources if label(v) not in self.labels]
+        if new and self.used <= MAX_BYTES_TO_SEARCH:
+            cut_from_store(self.store, new)
+            self.labels.update(map(label, new))
+
+    def _urgency(self, path: str, secret: set[str]) -> tuple[int, int, str]:
+        """Secret files, so that their copies are known; then work; then what git also has."""
+        if path in secret or path not in self.survey.dirty:
+            return (0 if path in secret else 3), 0, path
+        if path in self.was_seen or path not in self.survey.untracked:
+            return 1, 0, path
+        status = self.copier.status(path)
+        return 2, status.st_size if status else 0, path
+
+    def _is_as_seen(self, path: str, is_config: bool) -> bool:
+        status = self.copier.status(path) if path in self.was_seen else None
+        if status and self.was_seen[path][0] == _stamp(status, is_config):
+            self.seen[path] = self.was_seen[path]
+        return path in self.seen
+
+    def _entry(self, path: str, git_id: str, is_secret: bool, is_config: bool) -> Entry | None:
+        status = self.copier.status(path)
+        if status is None or (is_config and status.st_size > MAX_CONFIG_BYTES):
+            return None
+        if not (is_config or path in self.survey.dirty):
+            if git_id:
+                return self.copier.committed(path, status, git_id, is_secret)
+            if is_under(path, self.survey.ignored):
+                return None
+        entry = self.copier.read(path, status, "secret" if is_secret else "ignored" * is_config)
+        is_final = entry[3] == "large" or (entry[3] != "late" and _is_settled(status))
+        self.seen[path] = (_stamp(status, is_config) if is_final else None, entry)
+        return entry
+
+    def _keep_staged(self, secret: set[str]) -> None:
+        for repo, facts in self.survey.repos.items():
+            for path, (mode, git_id, is_only_copy) in facts["staged"].items():
+                if is_only_copy and int(mode) and path not in secret:
+                    self.copier.staged(repo, git_id)
+
+    def _remember(self, tree: Tree, watched: set[str], **more: object) -> None:
+        memo = {
+            "stamp": self.stamp,
+            "tree": tree.id,
+            "indexes": self.survey.indexes,
+            "watched": watched,
+            "seen": {path: seen for path, seen in self.seen.items() if path in watched},
+            "labels": self.labels,
+            "held": self.copier.held,
+            "used": self.used + self.store.added,
+            **more,
+        }
+        if not self.last:
+            write_atomically(f"{self.store.folder}/path", os.fsencode(self.workspace.tree))
+        if tree.id != self.previous.id:
+            journal.append(self.store.journal, {"time": time.time(), "tree": tree.id})
+        if memo != self.last:
+            write_memo(self.store.memo, memo)
+        if self.store.added and self.used + self.store.added > self.limits["max_total_mb"] * MB:
+            from agentguard.state.retention import prune
+
+            prune(self.store, self.limits)
+
+
+def _stamp(status: os.stat_result, is_config: bool) -> object:
+    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size, is_config
+
+
+def _is_settled(status: os.stat_result) -> bool:
+    """Whether another write would move the file's time, which some disks keep in whole seconds."""
+    tick = 0.02 if status.st_ctime_ns % 1_000_000_000 else 2
+    return time.time() - status.st_ctime > tick

@@ -1,0 +1,138 @@
+"""Knows the secrets that an agent could come across, and hides them in text."""
+
+from __future__ import annotations
+
+import binascii
+import os
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import read_text
+from agentguard.base.lean import dump_json
+from agentguard.workspace.secrets_files import secret_files
+from agentguard.workspace.secrets_tokens import WORD, find_tokens, is_sample
+from agentguard.workspace.secrets_values import is_secret_name, secrets_in_setting, settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from agentguard.workspace.places import Workspace
+
+__all__ = ["HIDDEN", "Secrets", "is_secret_name", "secret_files", "secrets_of"]
+
+HIDDEN = "(hidden)"
+MAX_FILES = 100
+MAX_FILE_BYTES = 256_000
+MAX_EDITED_BYTES = 64_000_000
+IN_HOME = ".aws/credentials .netrc .npmrc .pypirc .git-credentials .config/gh/hosts.yml"
+
+_known: dict[Workspace, Secrets] = {}
+
+
+class Secrets:
+    """The values live in this process only."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.sources: dict[str, str] = {}  # Each spelling of a value, and where it comes from.
+        self.files: set[str] = set()
+        self.in_project = secret_files(workspace)
+        self.learn(self.in_project[:MAX_FILES])
+        self.learn(f"{workspace.home}/{name}" for name in IN_HOME.split())
+        for name, value in os.environ.items():
+            for secret in secrets_in_setting(name, value, in_secret_file=False):
+                self._add(secret, f"{name} in the environment")
+
+    def learn(self, paths: Iterable[str]) -> None:
+        """Add the values in these secret files, but for those that a template shows to all."""
+        for path in paths:
+            if path in self.files:
+                continue
+            self.files.add(path)
+            if not (text := _text(path, MAX_FILE_BYTES)):
+                continue
+            template = _text(f"{os.path.dirname(path)}/.env.example", MAX_FILE_BYTES)
+            shown = self.workspace.display(path)
+            for name, value in settings(text):
+                for secret in secrets_in_setting(name, value, in_secret_file=True):
+                    if secret not in template or _is_token(secret):
+                        self._add(secret, f"{name or 'a key'} in {shown}")
+
+    def _add(self, value: str, source: str) -> None:
+        for spelling in _spellings(value):
+            self.sources.setdefault(spelling, source)
+
+    def known_in(self, text: str) -> str | None:
+        """Where a known value that occurs in the text comes from."""
+        return next((source for value, source in self.sources.items() if value in text), None)
+
+    def token_in(self, text: str) -> str | None:
+        """The name of a well-known token format that occurs in the text."""
+        return next((name for token, name in find_tokens(text) if not is_sample(token)), None)
+
+    def found_in(self, text: str) -> set[str]:
+        """The known values and the tokens that occur in the text."""
+        known = {value for value in self.sources if value in text}
+        return known.union(token for token, _ in find_tokens(text))
+
+    def hide(self, text: str) -> str:
+        return replace_all(text, dict.fromkeys(self.found_in(text), HIDDEN))
+
+    def overwritten_by(self, path: str, new_text: str) -> bool:
+        """Whether writing the text to the file would put `(hidden)` where a real value stands."""
+        if HIDDEN not in new_text:
+            return False
+        text = _text(path, MAX_EDITED_BYTES)
+        return new_text.count(HIDDEN) > text.count(HIDDEN) and bool(self.found_in(text))
+
+
+def secrets_of(workspace: Workspace) -> Secrets:
+    if workspace not in _known:
+        _known.clear()
+        _known[workspace] = Secrets(workspace)
+    return _known[workspace]
+
+
+def replace_all(text: str, replacements: dict[str, str]) -> str:
+    """Longest first, so that one value inside another leaves nothing of either."""
+    values = sorted(replacements, key=len, reverse=True)
+    if len(values) <= 100:
+        for value in values:
+            text = text.replace(value, replacements[value])
+        return text
+    # A pass for each would be quadratic in a dump of tokens. Their starts are few.
+    import re
+
+    lengths = sorted({len(value) for value in values}, reverse=True)
+    starts = "|".join(re.escape(start) for start in {value[:3] for value in values})
+    pieces, done = [], 0
+    for match in re.finditer(f"(?={starts})", text):
+        if (at := match.start()) >= done:
+            value = next((v for n in lengths if (v := text[at : at + n]) in replacements), "")
+            if value:
+                pieces += [text[done:at], replacements[value]]
+                done = at + len(value)
+    return "".join([*pieces, text[done:]])
+
+
+def _is_token(value: str) -> bool:
+    return any(not is_sample(token) for token, _ in find_tokens(value))
+
+
+def _text(path: str, limit: int) -> str:
+    try:
+        return read_text(path, limit) or ""
+    except (OSError, GuardError):
+        return ""
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """The value as it is, in JSON, in a URL, and at each of its three offsets in base64."""
+    yield value
+    data = value.encode(errors="replace")
+    if value.strip(WORD):
+        yield dump_json(value)[1:-1]
+        yield "".join(chr(byte) if chr(byte) in WORD + ".~" else f"%{byte:02X}" for byte in data)
+    for offset in range(3):
+        encoded = binascii.b2a_base64(bytes(offset) + data).decode()
+        yield encoded[(0, 2, 3)[offset] : (offset + len(data)) * 4 // 3]

@@ -1,0 +1,149 @@
+"""Tells which values in a secret file or the environment are worth hiding."""
+
+from __future__ import annotations
+
+from agentguard.base.lean import load_json
+from agentguard.workspace.secrets_tokens import BASE64
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+SHORTEST = 8
+SECRET_ENDINGS = ("secret", "token", "password", "passwd", "passphrase", "apikey", "credential")
+SECRET_WORDS = {"key", "pass", "pw", "pat", "auth", "salt", "pepper", "credentials", "secrets"}
+# A name that ends so says something about a secret, and is not one.
+ABOUT = """id ids file path dir url uri host port name user username email type sock length size ttl
+expiry expires expiration timeout limit header prefix algorithm method mode enabled endpoint domain
+region provider arn version sha commit hash digest bucket issuer audience helper store backend"""
+PLAIN_ENDINGS = frozenset(ABOUT.split())
+PUBLIC_WORDS = {"public", "publishable", "pub", "anon"}
+PLAIN_KEYS = {"cache", "sort", "primary", "foreign", "partition", "gpg", "config", "idempotency"}
+PLACEHOLDERS = ("changeme", "change-me", "change_me", "your-", "your_", "placeholder", "xxxxxx")
+COMMON = {"password1", "password123", "passw0rd", "admin123", "secret123", "mysecretpassword"}
+OPENSSH_HEADER = "b3BlbnNzaC1rZXktdjE"  # The same first line in every key.
+SEPARATORS = str.maketrans(dict.fromkeys("-_.:/?&=@ ", " "))
+
+
+def _words(name: str) -> list[str]:
+    if not (name.isupper() or name.islower()):
+        name = "".join(f" {c}" if c.isupper() else c for c in name.replace("API", "Api"))
+    return name.lower().translate(SEPARATORS).split()
+
+
+def is_secret_name(variable_name: str) -> bool:
+    """Whether a variable, key or option of this name usually holds a credential."""
+    words = _words(variable_name)
+    if not words or words[-1] in PLAIN_ENDINGS or not PUBLIC_WORDS.isdisjoint(words):
+        return False
+    if any(word.endswith(SECRET_ENDINGS) for word in words) or words[1:][-1:] == ["pwd"]:
+        return True
+    return not SECRET_WORDS.isdisjoint(words) and PLAIN_KEYS.isdisjoint(words) and words != ["key"]
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether ordinary text is unlikely to hold the value by chance."""
+    if len(value) < SHORTEST or value.startswith(("${", "$(", "<", "{{", "./", "../", "~/")):
+        return False
+    lower = value.lower()
+    if lower in COMMON or any(mark in lower for mark in PLACEHOLDERS):
+        return False
+    if value[0] == "$" and value[1:].isidentifier() and value.isupper():
+        return False
+    if value[0] == "/" or "://" in value:
+        return _looks_random(value)
+    is_words = lower.translate(SEPARATORS).replace(" ", "").isalpha()
+    is_plain = is_words and (value.islower() or value.isupper() or value.istitle())
+    return len(value) >= 12 or not (is_plain or value.replace(".", "").isdigit())
+
+
+def _looks_random(value: str) -> bool:
+    parts = value.translate(SEPARATORS).split()
+    return any(len(p) >= 16 and not (p.strip(BASE64) or p.isalpha() or p.isdigit()) for p in parts)
+
+
+def url_password(value: str) -> str:
+    authority = value.partition("://")[2].partition("/")[0]
+    return authority.rpartition("@")[0].partition(":")[2]
+
+
+def secrets_in_setting(name: str, value: str, in_secret_file: bool) -> Iterator[str]:
+    """What is secret in one setting. In a secret file, a random value is so under any name."""
+    if len(value) < SHORTEST:
+        return
+    if password := url_password(value):
+        if is_distinctive(password):
+            yield password
+    elif is_secret_name(name):
+        if is_distinctive(value):
+            yield value.removeprefix("Bearer ")
+    elif in_secret_file and _looks_random(value) and is_distinctive(value):
+        words = _words(name) or [""]
+        is_plain = words[-1] in PLAIN_ENDINGS and "webhook" not in words
+        if not is_plain and PUBLIC_WORDS.isdisjoint(words):
+            yield value
+    elif in_secret_file and ";" in value:  # A connection string.
+        for part in value.split(";"):
+            key, _, inner = part.partition("=")
+            yield from secrets_in_setting(key, inner, in_secret_file=False)
+
+
+def settings(text: str) -> Iterator[tuple[str, str]]:
+    """The names and values of a dotenv, JSON, YAML, TOML, INI, netrc or key file."""
+    text = text.strip()
+    if text.startswith("{"):
+        try:
+            yield from _json_settings("", load_json(text))
+            return
+        except (ValueError, RecursionError):
+            pass
+    if _is_one_value(text):
+        yield "the secret", text
+        return
+    is_public = False
+    for line in text.splitlines():
+        line = line.strip().removeprefix("export ").lstrip("# ")
+        if line.startswith("-----"):
+            is_public = "BEGIN" in line and "PRIVATE" not in line
+        elif not is_public:
+            yield from _line_settings(line)
+
+
+def _is_one_value(text: str) -> bool:
+    """Whether the text is a bare value, and not `NAME=value` or `NAME=`."""
+    is_word = len(text.split()) == 1 and "=" not in text.rstrip("=") and text[0] not in "[#"
+    return is_word and (not text.endswith("=") or _looks_random(text))
+
+
+def _line_settings(line: str) -> Iterator[tuple[str, str]]:
+    words = line.split()
+    if len(line) >= 40 and not line.strip(BASE64) and "=" not in line[:-2]:
+        if not line.startswith(OPENSSH_HEADER):
+            yield "", line
+    elif "password" in words[:-1] and "=" not in words:
+        yield "password", words[words.index("password") + 1]
+    elif len(words) == 1 and url_password(line) and "=" not in line.partition("://")[0]:
+        yield "", line
+    else:
+        name, _, value = line.partition("=")
+        if ": " in name or not value:
+            name, _, value = line.partition(": ")
+        yield name.strip("\"' \t-"), _unquoted(value.strip())
+
+
+def _unquoted(value: str) -> str:
+    if value.startswith(("'", '"')):
+        quote = value[0]
+        return value[1:].replace(f"\\{quote}", "\0").partition(quote)[0].replace("\0", quote)
+    return value.partition(" #")[0].strip()
+
+
+def _json_settings(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _json_settings(key, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _json_settings(name, inner)
+    elif isinstance(value, str):
+        yield from settings(value) if value.startswith("-----") else [(name, value)]
