@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import time
 
 from agentguard.base.files import make_private_folder
 from agentguard.base.lean import dump_json, load_json
-from agentguard.state import journal
 from agentguard.state.conversation import Conversation, file_name
 
 TYPE_CHECKING = False
@@ -39,9 +37,10 @@ def before_call(
     from agentguard.state.tree import scan
 
     tree = scan(workspace, limits)
-    start = {"time": time.time(), "tree": tree.id, "call_id": payload.call_id}
-    call = {"tool": payload.tool, "call": call_summary(workspace, payload)}
-    journal.append(tree.store.journal, {**start, **call, "named": named[:MAX_NAMED]})
+    call = call_summary(workspace, payload)
+    start = tree.note(
+        call_id=payload.call_id, tool=payload.tool, call=call, named=named[:MAX_NAMED]
+    )
     absent = [path for path in named if not os.path.lexists(path)]
     _leave_mark(payload, {**start, "top": workspace.tree, "named": named, "absent": absent})
     conversation = Conversation(payload.conversation_id)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
 
-from agentguard.state import journal, made
+from agentguard.state import made
 from agentguard.state.snapshot import SHORT_ID, Tree, changed
 from agentguard.state.tree import scan
 
@@ -39,11 +38,10 @@ def find_change(
     change = Change(before, after)
     still_runs = payload.tool == "Monitor" or payload.input.get("run_in_background")
     if not still_runs:
-        end = {"time": time.time(), "tree": after.id, "ends": payload.call_id}
-        journal.append(after.store.journal, end)
+        after.note(ends=payload.call_id)
     _remember_created(payload.conversation_id, before, change, mark)
     unnamed = {f"{workspace.tree}/{path}" for path in change.paths}.difference(mark["named"])
-    if before.id != after.id and (unnamed or not change.paths):
+    if unnamed or any(before.root[key] != after.root[key] for key in ("repos", "ignored")):
         from agentguard.state.loss import describe_loss
 
         change.loss = describe_loss(before, after, change.paths, mark)

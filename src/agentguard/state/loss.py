@@ -9,6 +9,7 @@ from agentguard.base.terminal import printable
 from agentguard.state import journal
 from agentguard.state.snapshot import ID_LENGTH, NOT_KEPT, SHORT_ID
 from agentguard.state.store import blob_id
+from agentguard.state.survey import build_output
 from agentguard.workspace.git import answer
 from agentguard.workspace.secrets_files import matching
 
@@ -26,30 +27,42 @@ PUNCTUATION = bytes.maketrans(b"\"'`,;:()[]{}<>=+*/.-", b" " * 20)
 
 def describe_loss(before: Tree, after: Tree, paths: list[str], mark: dict[str, Any]) -> str | None:
     """The message for the agent and the user, or None if nothing was lost."""
-    lost_repos = before.root["repos"].keys() - after.root["repos"].keys()
     dirty, now_dirty = before.listed("dirty"), after.listed("dirty")
-    ignored = {p for p in paths if (e := before.entry(p)) and e[3] in ("secret", "ignored")}
-    at_risk = [p for p in paths if p in dirty or p in ignored or before.repo_of(p) in lost_repos]
-    suspects = _unnamed(before, at_risk, mark["named"])
+    lost_repos = before.root["repos"].keys() - after.root["repos"].keys()
     elsewhere = {entry[1][:SHORT_ID] for path in paths if (entry := after.entry(path))}
-    lost = {
-        path: entry[1]
-        for path in suspects
-        if (entry := before.entry(path))
-        and entry[2]
-        and entry[1][:SHORT_ID] not in elsewhere
-        and _is_destroyed(before, after, path, path in dirty and path not in now_dirty)
-    }
-    staged = _lost_staged(before, after)
-    lost = {path: staged[path] for path in _unnamed(before, list(staged), mark["named"])} | lost
-    names = _still_lost(before, lost, mark) if lost else []
-    repos = _unnamed(before, [f"{repo}.git" for repo in sorted(lost_repos)], mark["named"])
-    return _message(before, names, repos) if names or repos else None
+    lost = lost_staged(before, after)
+    for path in _unnamed(before, paths, mark["named"]):
+        entry = before.entry(path)
+        if not (entry and entry[2]) or entry[1][:SHORT_ID] in elsewhere:
+            continue
+        is_only_copy = path in dirty or entry[3] == "secret" or before.repo_of(path) in lost_repos
+        if is_only_copy and _is_destroyed(
+            before, after, path, path in dirty and path not in now_dirty
+        ):
+            lost[path] = entry[1]
+    repos = [f"{repo}.git" for repo in sorted(lost_repos)]
+    ignored = [
+        path for path in lost_ignored(before, after) if not _was_moved(before, path, elsewhere)
+    ]
+    if not (lost or repos or ignored):
+        return None
+    named = mark["named"] + _named_in_parallel(before, mark)
+    files = _unnamed(before, _outside_git(before, lost, mark["time"]), named)
+    return _message(before, files, _unnamed(before, ignored, named), _unnamed(before, repos, named))
+
+
+def _was_moved(before: Tree, path: str, ids: set[str]) -> bool:
+    entry = before.entry(path)
+    return entry is not None and entry[1] in ids
 
 
 def _unnamed(tree: Tree, paths: list[str], named: list[str]) -> list[str]:
     places = set(named)
-    return [path for path in paths if places.isdisjoint(parents(f"{tree.workspace.tree}/{path}"))]
+    return [
+        path
+        for path in paths
+        if places.isdisjoint(parents(f"{tree.workspace.tree}/{path}".rstrip("/")))
+    ]
 
 
 def _is_destroyed(before: Tree, after: Tree, path: str, is_reverted: bool) -> bool:
@@ -70,25 +83,33 @@ def _is_destroyed(before: Tree, after: Tree, path: str, is_reverted: bool) -> bo
     )
 
 
-def _lost_staged(before: Tree, after: Tree) -> dict[str, str]:
-    """Versions that only the index held, and that were dropped rather than replaced."""
+def lost_staged(before: Tree, after: Tree) -> dict[str, str]:
+    """The ids of versions that only the index held, and that were dropped, not replaced."""
     lost = {}
     for repo, facts in before.root["repos"].items():
         now = after.root["repos"].get(repo, {})
-        for path, (mode, git_id, is_only_copy) in facts["staged"].items():
+        for path, staged in facts["staged"].items():
             is_dropped = path not in now.get("staged", {}) and now.get("head") == facts["head"]
-            entry = after.entry(path)
-            if is_only_copy and int(mode) and is_dropped and not (entry and entry[1] == git_id):
-                lost[path] = git_id
+            if staged["only_copy"] and is_dropped:
+                entry = after.entry(path)
+                if not (entry and entry[1] == staged["id"]):
+                    lost[path] = staged["id"]
     return lost
 
 
-def _still_lost(before: Tree, lost: dict[str, str], mark: dict[str, Any]) -> list[str]:
-    """Leaves out build output, what a parallel call named, and what was committed or stashed."""
+def lost_ignored(before: Tree, after: Tree) -> list[str]:
+    """The ignored files and folders that are gone, but for build output."""
+    workspace = before.workspace
+    unlisted = before.listed("ignored") - after.listed("ignored")
+    gone = {path for path in unlisted if not os.path.lexists(f"{workspace.tree}/{path}")}
+    return sorted(gone - build_output(workspace, gone))
+
+
+def _outside_git(before: Tree, lost: dict[str, str], start: float) -> list[str]:
+    """Leaves out build output, and what the call committed or stashed."""
     workspace = before.workspace
     paths = sorted(lost.keys() - matching(workspace, "disposable", lost.keys()))
-    paths = _unnamed(before, paths, _named_in_parallel(before, mark))
-    since = f"--max-age={int(mark['time']) - 1}"
+    since = f"--max-age={int(start) - 1}"
     in_git = set()
     for repo in {before.repo_of(path) for path in paths}:
         objects = answer(f"{workspace.tree}/{repo}", "rev-list", "--objects", "--all", since)
@@ -113,18 +134,19 @@ def _named_in_parallel(tree: Tree, mark: dict[str, Any]) -> list[str]:
     return [path for named in running.values() for path in named]
 
 
-def _message(before: Tree, paths: list[str], repos: list[str]) -> str:
-    gone = [p for p in paths if (entry := before.entry(p)) and entry[3] in NOT_KEPT]
-    kept = sorted(set(paths) - set(gone))
-    lines = ["agentguard: this call destroyed work that it did not name."]
-    if kept:
+def _message(before: Tree, files: list[str], ignored: list[str], repos: list[str]) -> str | None:
+    gone = {p for p in files if (entry := before.entry(p)) and entry[3] in NOT_KEPT}.union(ignored)
+    lines = []
+    if kept := sorted(set(files) - gone):
         command = f"agentguard undo {before.id[:ID_LENGTH]}"
         lines.append(f"Lost: {_listed(kept)}. To put it back: `{command}`.")
     if gone:
-        lines.append(f"Lost, and in no snapshot: {_listed(gone)}.")
+        lines.append(f"Lost, and in no snapshot: {_listed(sorted(gone))}.")
     if repos:
         lines.append(f"Git can no longer read {_listed(repos)}. Snapshots hold files, not history.")
-    return " ".join([*lines, "Unless that was intended, tell the user before going on."])
+    advice = "Unless that was intended, tell the user before going on."
+    opening = "agentguard: this call destroyed work that it did not name."
+    return " ".join([opening, *lines, advice]) if lines else None
 
 
 def _listed(paths: list[str]) -> str:

@@ -91,7 +91,7 @@ def _mark(store: Store, tree: str, needed: set[str]) -> set[str]:
     try:
         root = load_json(store.record(tree).decode())
         used.update([root["dirty"], root["ignored"]])
-        used.update(s[1] for repo in root["repos"].values() for s in repo["staged"].values())
+        used.update(s["id"] for repo in root["repos"].values() for s in repo["staged"].values())
         for bucket in {name for name, _ in root["buckets"].values()} - needed:
             used.add(bucket)
             used.update(entry[1] for entry in load_json(store.record(bucket).decode()).values())

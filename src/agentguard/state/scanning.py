@@ -10,7 +10,6 @@ import os
 import time
 
 from agentguard.base.files import write_atomically
-from agentguard.state import journal
 from agentguard.state.copier import Copier, room_taken
 from agentguard.state.cuts import cut_from_store, label
 from agentguard.state.snapshot import Tree, is_under
@@ -141,9 +140,9 @@ class Scan:
 
     def _keep_staged(self, secret: set[str]) -> None:
         for repo, facts in self.survey.repos.items():
-            for path, (mode, git_id, is_only_copy) in facts["staged"].items():
-                if is_only_copy and int(mode) and path not in secret:
-                    self.copier.staged(repo, git_id)
+            for path, staged in facts["staged"].items():
+                if staged["only_copy"] and path not in secret:
+                    self.copier.staged(repo, staged["id"])
 
     def _remember(self, tree: Tree, watched: set[str], **more: object) -> None:
         memo = {
@@ -160,7 +159,7 @@ class Scan:
         if not self.last:
             write_atomically(f"{self.store.folder}/path", os.fsencode(self.workspace.tree))
         if tree.id != self.previous.id:
-            journal.append(self.store.journal, {"time": time.time(), "tree": tree.id})
+            tree.note()
         if memo != self.last:
             write_memo(self.store.memo, memo)
         if self.store.added and self.used + self.store.added > self.limits["max_total_mb"] * MB:

@@ -7,9 +7,11 @@ so stores one bucket, and comparing two trees reads only the buckets that differ
 from __future__ import annotations
 
 import os
+import time
 import zlib
 
 from agentguard.base.lean import dump_json, load_json
+from agentguard.state import journal
 from agentguard.state.cuts import refill
 from agentguard.state.store import Store, blob_id, project_folder
 from agentguard.workspace.git import git
@@ -73,6 +75,12 @@ class Tree:
     def from_record(cls, workspace: Workspace, record: dict[str, Any]) -> Tree:
         """Using it raises GuardError if it has expired, or was of another work tree."""
         return cls(workspace, record["tree"])
+
+    def note(self, **fields: object) -> dict[str, Any]:
+        """Enter in the journal that the tree stood so now: as a `call` began, or as it `ends`."""
+        entry = {"time": time.time(), "tree": self.id, **fields}
+        journal.append(self.store.journal, entry)
+        return entry
 
     @property
     def root(self) -> dict[str, Any]:

@@ -110,7 +110,12 @@ class Survey:
                 elif kind == "u":
                     facts["unmerged"].append(path)
                 elif fields[1][0] != "." and SUBMODULE not in fields[3:5]:
-                    facts["staged"][path] = [fields[4], fields[7], fields[1][1] != "."]
+                    facts["staged"][path] = {
+                        "mode": fields[4],
+                        "id": fields[7],
+                        "in_head": f"{fields[3]} {fields[6]}",
+                        "only_copy": fields[1][1] != ".",
+                    }
         return facts, nested
 
     def _read_index(self, repo: str, folder: str) -> tuple[list[str], list[str]]:
@@ -131,14 +136,17 @@ def ignored_configuration(
     workspace: Workspace, ignored: set[str], known: dict[str, bool]
 ) -> tuple[set[str], dict[str, bool]]:
     """The ignored files that may be configuration, and whether each path is build output."""
-    new = ignored - known.keys()
-    output = {*matching(workspace, "disposable", new), *matching(workspace, "generated", new)}
+    output = build_output(workspace, ignored - known.keys())
     is_output = {path: known.get(path, path in output) for path in ignored}
     config = set()
     for path in ignored:
         if not is_output[path]:
             config.update(_few_files(workspace.tree, path) if path.endswith("/") else [path])
     return config, is_output
+
+
+def build_output(workspace: Workspace, ignored: set[str]) -> set[str]:
+    return {*matching(workspace, "disposable", ignored), *matching(workspace, "generated", ignored)}
 
 
 def _few_files(top: str, folder: str) -> list[str]:

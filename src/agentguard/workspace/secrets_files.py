@@ -7,6 +7,7 @@ import time
 import zlib
 
 from agentguard.base.files import state_folder
+from agentguard.base.patterns import matches
 from agentguard.workspace.memo import read_memo, write_memo
 
 TYPE_CHECKING = False
@@ -22,18 +23,15 @@ SETTLED_NS = 2_000_000_000  # A folder may change again within one tick of the d
 
 
 def matching(workspace: Workspace, kind: str, paths: Collection[str]) -> list[str]:
-    """Those of the relative paths that are of the kind. Quick for many that are not."""
-    if not paths:
-        return []
+    """As `Workspace.is_a`, for many relative paths that need not exist. Folders end in a slash."""
     everything = "\0".join(paths).lower()
-    literals = [
-        literal
-        for source in ("", "user.", "project.")
-        for literal, _, included in workspace.patterns.get(source + kind, [])
-        if included and literal in everything
-    ]
-    close = {path for literal in literals for path in paths if literal in path.lower()}
-    return sorted(p for p in close if workspace.is_a(kind, f"{workspace.tree}/{p.rstrip('/')}"))
+    found: set[str] = set()
+    for source in ("", "user.", "project.") if paths else ():
+        patterns = workspace.patterns.get(source + kind, [])
+        literals = [literal for literal, _, is_in in patterns if is_in and literal in everything]
+        close = {path for literal in literals for path in paths if literal in path.lower()}
+        found.update(path for path in close if matches(patterns, path))
+    return sorted(found)
 
 
 def patterns_stamp(workspace: Workspace) -> int:

@@ -1,0 +1,80 @@
+"""Picks entries from the audit log, newest first or as they arrive."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from agentguard.base.errors import GuardError
+from agentguard.state import audit, journal
+from agentguard.workspace.places import Workspace
+
+UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+POLL_SECONDS = 0.2
+
+
+@dataclass
+class Filter:
+    wanted: dict[str, tuple[str, ...]]  # For a field, the wildcards of which one must match.
+    text: str = ""
+    since: float = 0
+
+    def accepts(self, entry: dict[str, Any]) -> bool:
+        subject = f"{entry.get('call', '')} {entry.get('command', '')}"
+        return (
+            entry.get("time", 0) >= self.since
+            and self.text.lower() in subject.lower()
+            and all(
+                any(fnmatchcase(str(entry.get(name, "")), pattern) for pattern in patterns)
+                for name, patterns in self.wanted.items()
+                if patterns
+            )
+        )
+
+
+def moment(text: str) -> float:
+    """The time that `90m`, `2d` or an ISO date stands for."""
+    if ago := re.fullmatch(r"(\d{1,9})([smhdw])", text):
+        return time.time() - int(ago[1]) * UNITS[ago[2]]
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        raise GuardError(f"{text} is not a time; give one like 30m, 2d or 2027-01-31") from None
+
+
+def latest(workspace: Workspace, chosen: Filter, count: int | None) -> list[dict[str, Any]]:
+    """The last matching entries, oldest first. Older files are read only if needed."""
+    files = (Path(path) for path in reversed(audit.log_files(workspace)) if os.path.exists(path))
+    lines = (line for file in files for line in reversed(file.read_bytes().splitlines()))
+    return list(islice(filter(chosen.accepts, journal.decode(lines)), count))[::-1]
+
+
+def follow(workspace: Workspace, chosen: Filter) -> Iterator[dict[str, Any]]:
+    """The matching entries that are written after this call, through rotations, without end."""
+    path = Path(audit.log_files(workspace)[-1])
+    start = path.stat().st_size if path.exists() else 0
+    return filter(chosen.accepts, journal.decode(_new_lines(path, start)))
+
+
+def _new_lines(path: Path, start: int) -> Iterator[bytes]:
+    while True:
+        while not path.exists():
+            time.sleep(POLL_SECONDS)
+        with path.open("rb") as file:
+            file.seek(start)
+            start, pending, is_current = 0, b"", True
+            while is_current:
+                time.sleep(POLL_SECONDS)
+                is_current = path.exists() and os.path.samestat(
+                    path.stat(), os.fstat(file.fileno())
+                )
+                *lines, pending = (pending + file.read()).split(b"\n")
+                yield from lines

@@ -1,0 +1,179 @@
+"""Plans and carries out the return of a work tree to a snapshot."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import is_within
+from agentguard.state import audit, staging
+from agentguard.state.cuts import MARK, refill, secrets_in
+from agentguard.state.loss import lost_ignored
+from agentguard.state.snapshot import CUT, ID_LENGTH, IN_GIT, NOT_KEPT, Entry, Tree, changed
+from agentguard.state.store import blob_id
+from agentguard.state.tree import scan
+from agentguard.workspace.secrets import HIDDEN, secrets_of
+
+
+@dataclass
+class Plan:
+    target: Tree
+    now: Tree
+    actions: dict[str, str] = field(default_factory=dict)  # "restore", "revert" or "delete"
+    moves: dict[str, str] = field(default_factory=dict)  # Files in no snapshot: old place, new.
+    index: dict[str, str] = field(default_factory=dict)  # The mode and id to stage.
+    skipped: dict[str, str] = field(default_factory=dict)  # With the reason.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.actions or self.moves or self.index)
+
+
+def make_plan(target: Tree, now: Tree, places: list[str]) -> Plan:
+    """What it takes to bring back everything, or only what lies in the absolute `places`."""
+    top = now.workspace.tree
+    for place in places:
+        known = (f"{top}/{path}" for tree in (target, now) for path in tree.paths())
+        if not any(is_within(path, place) for path in known):
+            name = now.workspace.display(place)
+            raise GuardError(f"{name} is neither a snapshot's id nor a path that snapshots cover")
+
+    def is_chosen(path: str) -> bool:
+        return not places or any(is_within(f"{top}/{path}", place) for place in places)
+
+    plan = Plan(target, now)
+    paths = changed(target, now)
+    gone = [path for path in lost_ignored(target, now) if path.endswith("/")]
+    added = {entry[1]: p for p in paths if (entry := now.entry(p)) and not target.entry(p)}
+    for path in filter(is_chosen, paths):
+        old, new = target.entry(path), now.entry(path)
+        if old and old[3] in NOT_KEPT and not new and old[1] in added:
+            plan.moves[path] = added.pop(old[1])
+        elif reason := _obstacle(old, new) or (not old and _may_come_from(gone, target, path)):
+            plan.skipped[path] = reason
+        else:
+            plan.actions[path] = "delete" if not old else "revert" if new else "restore"
+    for path in plan.moves.values():
+        plan.skipped.pop(path, None)
+        plan.actions.pop(path, None)
+    plan.skipped |= {
+        path: f"not in the snapshot: {NOT_KEPT['ignored']}"
+        for path in gone
+        if is_chosen(path) and not any(p.startswith(path) for p in paths)
+    }
+    plan.index = {p: line for p, line in staging.changes(target, now).items() if is_chosen(p)}
+    plan.notes = staging.notes(target, now)
+    return plan
+
+
+def _obstacle(old: Entry | None, new: Entry | None) -> str:
+    if old and old[3] in NOT_KEPT:
+        return f"not in the snapshot: {NOT_KEPT[old[3]]}"
+    if new and new[3] in NOT_KEPT:
+        return f"what is there now could not be saved first: {NOT_KEPT[new[3]]}"
+    if new and new[3] == CUT and not old:
+        return "it holds a token, which no snapshot would keep"
+    return ""
+
+
+def _may_come_from(gone: list[str], target: Tree, path: str) -> str:
+    """A renamed ignored folder looks like new files, but they are older than the snapshot."""
+    taken = os.path.getmtime(f"{target.store.objects}/{target.id}")
+    is_old = gone and os.lstat(f"{target.workspace.tree}/{path}").st_mtime < taken
+    return f"it may have been moved here from {gone[0]}" if is_old else ""
+
+
+def carry_out(plan: Plan, limits: dict[str, int]) -> dict[str, str]:
+    """Returns the paths that did not come back whole, each with the reason."""
+    workspace, name = plan.now.workspace, plan.target.id[:ID_LENGTH]
+    if not {*plan.actions, *plan.moves}.isdisjoint(changed(plan.now, scan(workspace, limits))):
+        raise GuardError("files changed while this was waiting, so nothing was done; run it again")
+    call_id = f"undo-{os.getpid()}"
+    plan.now.note(call_id=call_id, tool="undo", call=f"agentguard undo {name}")
+    audit.record(workspace, "undo", None, call=f"agentguard undo {name}", files=len(plan.actions))
+    problems = {}
+    with plan.now.store.lock:
+        wanted = [p for p in plan.actions if (e := plan.target.entry(p)) and e[3] in (IN_GIT, CUT)]
+        in_git = staging.blobs(plan.target, wanted)
+        deletions_first = sorted(plan.actions, key=lambda path: plan.actions[path] != "delete")
+        for path in (*deletions_first, *plan.moves):
+            try:
+                _apply(plan, path, in_git.get(path))
+            except (OSError, GuardError) as error:
+                problems[path] = getattr(error, "strerror", None) or str(error)
+        problems |= staging.stage(plan.target, plan.index)
+    scan(workspace, limits).note(ends=call_id)
+    return problems
+
+
+def _apply(plan: Plan, path: str, in_git: bytes | None) -> None:
+    top = Path(plan.now.workspace.tree)
+    file, entry = top / path, plan.target.entry(path)
+    if file.parent.resolve() != file.parent:
+        raise GuardError("a link stands where its folder was")
+    if entry is None:
+        file.unlink()
+        _remove_empty_parents(file, top, plan.now.workspace.cwd)
+        return
+    if path in plan.moves:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        os.rename(top / plan.moves[path], file)
+        return
+    data, is_whole = _content(plan, path, entry, in_git)
+    _write(file, data, entry[0])
+    if not is_whole:
+        raise GuardError(f"restored with {HIDDEN} for a secret, which no snapshot keeps")
+
+
+def _content(plan: Plan, path: str, entry: Entry, in_git: bytes | None) -> tuple[bytes, bool]:
+    """The file's bytes, and whether every secret that was cut from them could be put back."""
+    if in_git is not None:
+        for data in (in_git, in_git.replace(b"\n", b"\r\n")):
+            if len(data) == entry[2]:
+                return data, True
+    stored = plan.target.store.get(entry[1])
+    if stored is None:
+        raise GuardError("only git had it; try `git restore`" if entry[3] == IN_GIT else "damaged")
+    now = plan.now.entry(path)
+    secrets = secrets_of(plan.now.workspace)
+    if MARK.encode() not in stored and not (now and now[3] == CUT):
+        return stored, True
+    file = Path(plan.now.workspace.tree, path)
+    present = secrets_in(file.read_bytes(), secrets) if now and stat.S_ISREG(now[0]) else set()
+    data = refill(stored, [*secrets.sources, *present])
+    is_whole = blob_id(data) == entry[1]
+    dropped = present - secrets_in(data, secrets)
+    if dropped - secrets.sources.keys() or (dropped and not is_whole):
+        raise GuardError("left as it is: it now holds a secret, which no snapshot would keep")
+    return data, is_whole
+
+
+def _write(file: Path, data: bytes, mode: int) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if file.is_dir() and not file.is_symlink():
+        for folder, _, _ in os.walk(file, topdown=False):
+            os.rmdir(folder)
+    draft = file.with_name(f".agentguard-{os.getpid()}.tmp")
+    try:
+        if stat.S_ISLNK(mode):
+            draft.symlink_to(os.fsdecode(data))
+        else:
+            draft.touch(0o600)
+            draft.write_bytes(data)
+            draft.chmod(stat.S_IMODE(mode))
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _remove_empty_parents(file: Path, top: Path, cwd: str) -> None:
+    with contextlib.suppress(OSError):
+        for folder in file.parents:
+            if folder in (top, Path(cwd)):
+                break
+            folder.rmdir()
