@@ -58,8 +58,10 @@ def note_outcome(payload: Payload, failure: str | None) -> None:
 
     def note(counts: Counts) -> None:
         last, times = counts["failures"].pop(edit, ("", 0))
-        outcome = last if failure is None else failure and _digest(failure)
-        if outcome:
+        # A build that is rerun between other edits is not stuck.
+        unchanged = last if counts.get("latest") == edit else ""
+        counts["latest"] = edit
+        if outcome := unchanged if failure is None else failure and _digest(failure):
             counts["failures"][edit] = outcome, times + 1 if outcome == last else 1
 
     _update(payload, note)

@@ -1,0 +1,158 @@
+"""Tells the findings that a change introduced from those that were there before it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.errors import GuardError
+from agentguard.checks.catalog import is_named, is_test
+from agentguard.checks.job import Finding, Job, Result, steady
+from agentguard.checks.process import Scratch
+from agentguard.checks.project import Project, is_under
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from agentguard.checks.earlier import Earlier
+    from agentguard.checks.run import Runner
+
+MAX_FILES_BY_STDIN = 8
+SIMILAR_LINES = 0.6
+
+
+def set_aside_old(runner: Runner, result: Result, earlier: Earlier) -> list[Finding] | None:
+    """Move what was there before to `result.old`. Gives all that was; None if that is unknown."""
+    try:
+        before = _findings_before(runner, result, earlier)
+    except (OSError, GuardError):
+        return None
+    if before:
+        if result.job.is_test or any(finding.is_raw for finding in result.findings):
+            known = {(f.identity, steady(f.message)) for f in before if f.message or f.test}
+            old = [f for f in result.findings if (f.identity, steady(f.message)) in known]
+        else:
+            old = _old_lint(result.findings, before, *_sources(runner.project, earlier))
+        result.old += old
+        moved = set(old)
+        result.findings = [finding for finding in result.findings if finding not in moved]
+    return before
+
+
+def on_new_lines(project: Project, findings: list[Finding], earlier: Earlier) -> list[Finding]:
+    """The best guess at what a change introduced, when the earlier tree could not be checked."""
+    now, _ = _sources(project, earlier)
+    lines = {p: {line.strip() for line in earlier.text(p).split("\n")} for p in earlier.paths}
+    return [f for f in findings if f.is_raw or (f.file in lines and now(f) not in lines[f.file])]
+
+
+def narrowed(result: Result) -> Job:
+    """A whole suite's job on only the files with failures, where its runner can do that."""
+    files = sorted({finding.file for finding in result.findings})
+    can = "{" in result.job.tool.get("run", "") and all(map(is_test, files))
+    return result.job.on(files, "run") if can and result.job.is_test else result.job
+
+
+def _findings_before(runner: Runner, result: Result, earlier: Earlier) -> list[Finding] | None:
+    if known := runner.recall(result.job, earlier.fingerprint):
+        return known.findings
+    # Output that we cannot read may come from the copy's surroundings, and prove nothing.
+    if any(finding.is_raw for finding in result.findings):
+        return None
+    job = _as_it_was(result, earlier)
+    if job.takes_files and not job.files:
+        return []
+    if "stdin" in job.tool and len(job.files) <= MAX_FILES_BY_STDIN:
+        results = [
+            runner.run_on(runner.project, earlier.fingerprint, one, runner.seconds_left(), text)
+            for one, text in ((job.on([p], "stdin"), earlier.content(p)) for p in job.files)
+        ]
+    elif known := runner.recall(job, earlier.fingerprint):
+        results = [known]
+    elif job.is_test and not earlier.is_whole():
+        return None
+    else:
+        results = [_run_on_copy(runner, job, earlier, result.seconds)]
+    if any(each.outcome in ("timeout", "unverified") for each in results):
+        return None
+    return [finding for each in results for finding in each.findings]
+
+
+def _as_it_was(result: Result, earlier: Earlier) -> Job:
+    """The job on those of its files that matter here and that existed then."""
+    job, changed = narrowed(result), set(earlier.paths)
+    files = set(job.files)
+    if "stdin" in job.tool:
+        files &= {finding.file for finding in result.findings}
+    existed = {path for path in files if path not in changed or earlier.content(path) is not None}
+    if existed != files and not job.is_test:  # A new file may hold code that has only moved.
+        kinds = job.tool.get("files") or [f"*{os.path.splitext(path)[1]}" for path in files]
+        others = (p for p in changed if is_named(kinds, p) and is_under(p, job.folder))
+        existed |= {path for path in others if earlier.content(path) is not None}
+    return job.on(sorted(existed))
+
+
+def _run_on_copy(runner: Runner, job: Job, earlier: Earlier, usual_seconds: float) -> Result:
+    # The copy has no caches, so it may take longer, but not without end.
+    deadline = time.monotonic() + min(runner.seconds_left(), 10 + 3 * usual_seconds)
+    with Scratch() as scratch:
+        top = f"{scratch}/{os.path.basename(runner.project.top)}"
+        os.mkdir(top)
+        earlier.copy_to(top, runner.workspace, deadline)
+        return runner.run_on(Project(top), earlier.fingerprint, job, deadline - time.monotonic())
+
+
+def _sources(
+    project: Project, earlier: Earlier
+) -> tuple[Callable[[Finding], str], Callable[[Finding], str]]:
+    """How to get the line that a finding is on: now, and before."""
+    changed = set(earlier.paths)
+    lines: dict[tuple[str, bool], list[str]] = {}
+
+    def source(finding: Finding, before: bool) -> str:
+        key = file, then = finding.file, before and finding.file in changed
+        if key not in lines:
+            lines[key] = (earlier.text(file) if then else project.text(file)).split("\n")
+        return "".join(lines[key][finding.line - 1 : finding.line]).strip()
+
+    return lambda finding: source(finding, False), lambda finding: source(finding, True)
+
+
+def _old_lint(
+    findings: list[Finding],
+    before: list[Finding],
+    now: Callable[[Finding], str],
+    then: Callable[[Finding], str],
+) -> list[Finding]:
+    """Pair each finding with an earlier one: on the same code, or else on an edited line."""
+    unpaired: dict[str, dict[str, list[str]]] = {}  # Files, by message and line of code.
+    for finding in before:
+        unpaired.setdefault(_wording(finding), {}).setdefault(then(finding), []).append(
+            finding.file
+        )
+    old, rest = [], []
+    for finding in findings:
+        if files := unpaired.get(_wording(finding), {}).get(now(finding)):
+            files.remove(finding.file if finding.file in files else files[0])
+            old.append(finding)
+        else:
+            rest.append(finding)
+    for finding in rest:
+        for line, files in unpaired.get(_wording(finding), {}).items():
+            if finding.file in files and _is_similar(line, now(finding)):
+                files.remove(finding.file)
+                old.append(finding)
+                break
+    return old
+
+
+def _wording(finding: Finding) -> str:
+    """The message less its numbers that stand alone, which are mostly lines and lengths."""
+    return " ".join(word for word in finding.message.split() if not word.strip("().,").isdigit())
+
+
+def _is_similar(one: str, other: str) -> bool:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, one[:300], other[:300]).ratio() >= SIMILAR_LINES

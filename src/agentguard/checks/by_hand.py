@@ -1,0 +1,52 @@
+"""The same checks for a person or CI, who get every finding, old or new."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import is_within
+from agentguard.checks.detect import lint_jobs, suite_jobs, test_jobs
+from agentguard.checks.job import Job, Result
+from agentguard.checks.project import Project, is_under
+from agentguard.checks.run import Runner
+from agentguard.checks.whole import run_with_retry
+from agentguard.policy.load import open_project
+from agentguard.state.tree import scan
+
+
+def check_by_hand(
+    cwd: str, names: Iterable[str], starting: Callable[[Job], None], ended: Callable[[Result], None]
+) -> list[Result]:
+    """Lint the named files or folders and run their tests; with none, everything."""
+    workspace, policy = open_project(cwd, cwd)
+    if policy.problems:
+        raise GuardError(policy.problems[0])
+    try:
+        fingerprint = scan(workspace, policy.undo).fingerprint
+    except (OSError, GuardError):
+        fingerprint = ""  # CI may have no home to write to. The results are then not kept.
+    runner = Runner(workspace, None, fingerprint, policy.stop["timeout"])
+    project = runner.project
+    places = [_from_top(project, os.path.join(cwd, name)) for name in names]
+    paths = sorted({path for place in places or [""] for path in _files_at(project, place)})
+    runner.forget_bytecode(paths)
+    tests = test_jobs(project, policy, paths) if places else suite_jobs(project, policy, [])
+    results = []
+    for job in [*lint_jobs(project, policy, paths), *tests]:
+        starting(job)
+        results.append(run_with_retry(runner, job))
+        ended(results[-1])
+    return results
+
+
+def _from_top(project: Project, name: str) -> str:
+    path = os.path.realpath(name)
+    if not is_within(path, project.top):
+        raise GuardError(f"{path} is outside the project, {project.top}")
+    return path[len(project.top) + 1 :]
+
+
+def _files_at(project: Project, place: str) -> list[str]:
+    return [place] if project.exists(place) else [p for p in project.files() if is_under(p, place)]

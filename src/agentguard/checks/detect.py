@@ -1,0 +1,205 @@
+"""Chooses the checks for a change, and the whole suite."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.patterns import matches
+from agentguard.checks.catalog import (
+    KNOWN,
+    LANGUAGES,
+    TOOL_DEFAULTS,
+    TOOLS,
+    is_foreign,
+    is_named,
+    is_test,
+    language_of,
+)
+from agentguard.checks.environment import environment, find_program
+from agentguard.checks.job import Job
+from agentguard.checks.project import Project, is_under, upwards
+from agentguard.checks.related import importers, related_tests, setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.checks.catalog import Tool
+    from agentguard.policy.load import Policy
+    from agentguard.workspace.places import Workspace
+
+
+class Described:
+    def __init__(self, name: str, stage: str, command: str, missing: str | None) -> None:
+        self.name = name
+        self.stage = stage
+        self.command = command
+        self.missing = missing
+
+
+def lint_jobs(project: Project, policy: Policy, paths: list[str], wide: bool = False) -> list[Job]:
+    """The team's checks, or else the linters. `wide` also takes in what imports the files."""
+    if policy.checks:
+        jobs = [
+            Job.custom(check["run"], "lint", matching)
+            for check in policy.checks
+            if (matching := [path for path in paths if matches(check["patterns"], path)])
+        ]
+    else:
+        jobs = [
+            _lint_job(project, *group, wide)
+            for role in ("lint", "types")
+            for group in _groups(project, paths, role)
+        ]
+    return _runnable(project, jobs)
+
+
+def test_jobs(project: Project, policy: Policy, paths: list[str]) -> list[Job]:
+    """The narrowest tests of the changed files."""
+    jobs = []
+    for tool, folder, package, files in [] if policy.checks else _groups(project, paths, "test"):
+        job = Job(tool, tool["run"].split(), folder, package, files)
+        if "{tests}" in job.words:
+            own, others = related_tests(project, package, files)
+            job = job.on(own + others)
+            job.fallback = job.on(own) if own and others else None
+        jobs.append(job)
+    return _runnable(project, jobs)
+
+
+def suite_jobs(project: Project, policy: Policy, changed: list[str]) -> list[Job]:
+    """The tests of every package, those of the changed files first."""
+    if policy.stop["run"]:
+        return [Job.custom(policy.stop["run"], "test", [])]
+    touched = {project.package_of(path, language_of(path) or "data") for path in changed}
+    found: dict[tuple[str, str], Job] = {}
+    for language, package in _packages(project):
+        if chosen := _choose(project, package, language, "test", whole=True):
+            tool, folder = chosen
+            found[language, folder] = Job(tool, tool["suite"].split(), folder, folder, [])
+    found = {
+        (language, folder): job
+        for (language, folder), job in found.items()
+        if folder in touched or set(folder.split("/")).isdisjoint(KNOWN["side_packages"])
+    } or found
+    for (language, folder), outer in list(found.items()):
+        below = [f for its, f in found if its == language and f != folder and is_under(f, folder)]
+        for inner in below:
+            if language == "python":  # Each runs in its own environment.
+                outer.words.append(f"--ignore={os.path.relpath(f'/{inner}', f'/{folder}')}")
+            elif outer.tool.get("recursive"):
+                del found[language, inner]
+    return sorted(found.values(), key=lambda job: job.folder not in touched)
+
+
+def describe(workspace: Workspace, policy: Policy) -> list[Described]:
+    """Every check that would run in this project, once."""
+    project = Project(workspace.tree)
+    jobs = [Job.custom(check["run"], "lint", []) for check in policy.checks]
+    if not jobs:
+        groups = [_groups(project, project.files(), role) for role in ("lint", "types", "test")]
+        jobs = [Job(t, t["run"].split(), f, p, []) for each in groups for t, f, p, _ in each]
+    staged = [("edit", job) for job in jobs] + [
+        ("stop", j) for j in suite_jobs(project, policy, [])
+    ]
+    described = {}
+    for stage, job in staged:
+        command = job.tool.get("own") or " ".join(job.words)
+        env = environment(project.top, job.package, workspace.trees)
+        program = next(word for word in command.split() if "=" not in word or word == command)
+        is_found = (
+            program in ("syntax", "cd") or find_program(program, env) or project.exists(program)
+        )
+        missing = None if is_found else f"{program} is not installed"
+        described[stage, job.name] = Described(job.name, stage, command, missing)
+    return list(described.values())
+
+
+def _runnable(project: Project, jobs: list[Job]) -> list[Job]:
+    """Less the files that are gone, and the jobs that this leaves with nothing to check."""
+    for job in jobs:
+        job.files = [path for path in job.files if project.exists(path)]
+    return [job for job in jobs if job.files or not job.takes_files]
+
+
+def _groups(
+    project: Project, paths: list[str], role: str
+) -> list[tuple[Tool, str, str, list[str]]]:
+    """Each tool for the role, with the folder that it runs in, the package and its files."""
+    by_folder: dict[tuple[str, str], list[str]] = {}
+    for path in paths:
+        if language_of(path) and not is_foreign(path):
+            by_folder.setdefault((os.path.dirname(path), language_of(path)), []).append(path)
+    groups: dict[tuple[str, str, str], tuple[Tool, str, str, list[str]]] = {}
+    for (start, language), files in by_folder.items():
+        package = project.package_of(files[0], language)
+        if chosen := _choose(project, start, language, role):
+            tool, folder = chosen
+            key = tool["run"], folder, package if "{" in tool["run"] else ""
+            taken = [path for path in files if is_named(tool["files"], path)]
+            groups.setdefault(key, (tool, folder, package, []))[3].extend(taken)
+    return [group for group in groups.values() if group[3]]
+
+
+def _choose(
+    project: Project, start: str, language: str, role: str, whole: bool = False
+) -> tuple[Tool, str] | None:
+    tools = [
+        tool for tool in TOOLS.values() if (tool["language"], tool["role"]) == (language, role)
+    ]
+    for folder in upwards(start):
+        if language == "javascript" and role == "test" and (script := project.test_script(folder)):
+            return _script_tool(project, folder, script, tools, whole), folder
+        for tool in tools:
+            if project.find(folder, tool["configured"]):
+                return tool, folder
+    package = project.package_of(os.path.join(start, "any"), language)
+    return next(((tool, package) for tool in tools if not tool["configured"]), None)
+
+
+def _script_tool(
+    project: Project, folder: str, script: str, tools: list[Tool], whole: bool
+) -> Tool:
+    """The runner that package.json's test script calls, or else that script itself."""
+    for step in [script] if whole else script.split("&&"):
+        for tool in tools:
+            words, call = step.split(), tool["script"].split()
+            rest = [word for word in words[len(call) :] if word not in KNOWN["plain_words"]]
+            if words[: len(call)] == call and not any(whole or word[0] == "-" for word in rest):
+                return tool
+    locks = (project.find(above, list(KNOWN["package_managers"])) for above in upwards(folder))
+    manager = KNOWN["package_managers"].get(os.path.basename(next(filter(None, locks), "")))
+    if not (manager and find_program(manager, dict(os.environ))):
+        manager = "npm"
+    command = f"{manager} run test"
+    recursive = not set(script.split()).isdisjoint(KNOWN["recursive_words"])
+    given = {"name": command, "run": command, "suite": command, "recursive": recursive}
+    return TOOL_DEFAULTS | given | {"role": "test", "files": LANGUAGES["javascript"]["files"]}
+
+
+def _lint_job(
+    project: Project, tool: Tool, folder: str, package: str, files: list[str], wide: bool
+) -> Job:
+    job = Job(tool, tool["run"].split(), folder, package, files)
+    if "{sources}" not in job.words:
+        return job
+    config = project.find(folder, tool["configured"])
+    if any(setting(project, config, tool["name"], key) for key in ("files", "packages")):
+        return job.on([], "scoped")
+    if wide:
+        others = [p for p in project.files() if is_named(tool["files"], p) and is_under(p, package)]
+        files = sorted({*files, *importers(project, files, others)})
+    return job.on([path for path in files if not is_test(path)])
+
+
+def _packages(project: Project) -> list[tuple[str, str]]:
+    """The language and folder of each package that may have tests."""
+    found = {
+        ("python", project.package_of(p, "python")) for p in project.tests() if p[-3:] == ".py"
+    }
+    if project.find("", TOOLS["pytest"]["settings"]):
+        found.add(("python", ""))
+    signs = {sign: name for name, it in LANGUAGES.items() for sign in it.get("packages", [])}
+    for path in project.files():
+        folder, _, name = path.rpartition("/")
+        if signs.get(name, "python") != "python":
+            found.add((signs[name], folder))
+    return sorted(found)

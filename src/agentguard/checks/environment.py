@@ -1,0 +1,96 @@
+"""The environment in which a package's own tools run, on the code of one checkout."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from agentguard.base.files import home_folder, is_within, read_text
+from agentguard.checks.catalog import KNOWN
+from agentguard.checks.project import upwards
+
+VENV_NAMES = (".venv", "venv", "env", ".env")
+
+
+def environment(top: str, package: str, checkouts: list[str]) -> dict[str, str]:
+    """For the code in `top`. A worktree with no tools of its own borrows those of `checkouts`."""
+    tops = list(dict.fromkeys([top, *checkouts]))
+    folders = [os.path.join(each, folder) for each in tops for folder in upwards(package)]
+    env = {**os.environ, **KNOWN["env"]}
+    env.pop("FORCE_COLOR", None)
+    path = [f"{folder}/node_modules/.bin" for folder in folders]
+    sources = _source_folders(os.path.join(top, package))
+    if venv := _find_venv(folders):
+        env["VIRTUAL_ENV"] = venv
+        path.insert(0, f"{venv}/bin")
+        sources += _editable_folders(venv, top, tops)
+    # Our own folder comes last, for the ruff that is installed with us.
+    env["PATH"] = os.pathsep.join([*path, *os.get_exec_path(), os.path.dirname(sys.executable)])
+    # An editable install may point at another checkout, whose code would be tested instead.
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [*sources, env.get("PYTHONPATH")]))
+    return env
+
+
+def find_program(name: str, env: dict[str, str]) -> str | None:
+    folders = os.get_exec_path(env)
+    # Another environment's pytest would not see the project's dependencies.
+    if name == "pytest" and folders[0] == f"{env.get('VIRTUAL_ENV')}/bin":
+        venv = read_text(f"{env['VIRTUAL_ENV']}/pyvenv.cfg") or ""
+        folders = folders if "site-packages = true" in venv else folders[:1]
+    paths = (os.path.join(folder, name) for folder in folders if os.path.isabs(folder))
+    return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)
+
+
+def _find_venv(folders: list[str]) -> str | None:
+    names = [*filter(None, [os.environ.get("UV_PROJECT_ENVIRONMENT")]), *VENV_NAMES]
+    for folder in folders:
+        venvs = [os.path.join(folder, name) for name in names]
+        if os.path.exists(f"{folder}/poetry.lock"):
+            venvs += _poetry_venvs(folder)
+        for venv in venvs:
+            if os.path.exists(f"{venv}/bin/python"):
+                return venv
+    return None
+
+
+def _poetry_venvs(folder: str) -> list[str]:
+    """Poetry names a venv after a hash of the project's path. Asking it would take a second."""
+    import base64
+    import glob
+    import hashlib
+
+    digest = hashlib.sha256(os.fsencode(os.path.realpath(folder))).digest()
+    caches = f"{home_folder()}/{'Library/Caches' if sys.platform == 'darwin' else '.cache'}"
+    cache = os.environ.get("POETRY_CACHE_DIR")
+    cache = cache or f"{os.environ.get('XDG_CACHE_HOME') or caches}/pypoetry"
+    venvs = os.environ.get("POETRY_VIRTUALENVS_PATH") or f"{cache}/virtualenvs"
+    found = glob.glob(f"{glob.escape(venvs)}/*-{base64.urlsafe_b64encode(digest).decode()[:8]}-py*")
+    return sorted(found, key=os.path.getmtime, reverse=True)
+
+
+def _source_folders(package: str) -> list[str]:
+    """The package's import roots, but for one whose modules would hide the standard library's."""
+    roots = []
+    for folder in os.path.join(package, "src"), package:
+        names = os.listdir(folder) if os.path.isdir(folder) else ["__init__.py"]
+        modules = {name.removesuffix(".py") for name in names}
+        if "__init__" not in modules and not any(
+            f"{name}.py" in names or os.path.exists(f"{folder}/{name}/__init__.py")
+            for name in modules & sys.stdlib_module_names
+        ):
+            roots.append(folder)
+    return roots
+
+
+def _editable_folders(venv: str, top: str, tops: list[str]) -> list[str]:
+    """What the venv has installed from the other checkouts, as found in this one."""
+    if len(tops) == 1:
+        return []
+    import glob
+
+    found = []
+    for path in glob.glob(f"{glob.escape(venv)}/lib/*/site-packages/*.pth"):
+        for line in (read_text(path) or "").splitlines():
+            if owner := max((each for each in tops if is_within(line, each)), key=len, default=""):
+                found.append(top + line[len(owner) :])
+    return found

@@ -1,0 +1,73 @@
+"""Words the results of checks, short enough for the agent's context."""
+
+from __future__ import annotations
+
+from agentguard.base.terminal import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.checks.job import Finding, Result
+
+MAX_CHARACTERS = 1800
+MAX_NAMES = 5
+
+
+def failures(results: list[Result], room: int = MAX_CHARACTERS) -> str:
+    """Each failing check with its findings and its log. They share the room equally."""
+    failing = [result for result in results if result.findings]
+    shown: set[str] = set()  # A compiler's error comes from the linter and from the tests.
+    sections = []
+    for index, result in enumerate(failing[:MAX_NAMES]):
+        share = room // (min(len(failing), MAX_NAMES) - index)
+        if lines := [line for line in _lines(result.findings) if line not in shown]:
+            shown.update(lines)
+            sections.append(_section(result, lines, share))
+            room -= len(sections[-1]) + 1
+    if more := failing[MAX_NAMES:]:
+        sections.append(f"Also failing: {listed([result.job.name for result in more])}")
+    return "\n".join(sections)
+
+
+def listed(names: list[str], room: int = 400, most: int = MAX_NAMES) -> str:
+    """The first few on one line, and how many more there are."""
+    shown = [printable(name)[:room] for name in names[:most]]
+    while len(shown) > 1 and len("; ".join(shown)) > room:
+        shown.pop()
+    return "; ".join(shown) + (
+        f"; and {len(names) - len(shown)} more" if names[len(shown) :] else ""
+    )
+
+
+def name_of(result: Result, finding: Finding) -> str:
+    if finding.test:
+        return f"{finding.test} ({finding.file})" if finding.file else finding.test
+    return result.job.name if finding.is_raw else str(finding)
+
+
+def unverified(results: list[Result]) -> list[str]:
+    return [
+        f"{printable(r.job.name)} could not check: {printable(r.why)}" for r in results if r.why
+    ]
+
+
+def _lines(findings: list[Finding]) -> list[str]:
+    lines = [line for finding in findings for line in str(finding).split("\n")]
+    return [f"  {printable(line.expandtabs(2))}" for line in lines]
+
+
+def _section(result: Result, lines: list[str], room: int) -> str:
+    head = f"{printable(result.job.name)[:120]} failed:"
+    log = f"  Full log: {result.log}" if result.log else ""
+    room -= len(head) + len(log) + len("  ... and 1000 more")
+    is_raw = result.findings[0].is_raw  # Then the last lines say the most.
+    kept: list[str] = []
+    for line in reversed(lines) if is_raw else lines:
+        if kept and len(line) >= room:
+            break
+        kept.append(line[: max(room, 120)])
+        room -= len(line) + 1
+    if is_raw:
+        kept.reverse()
+    elif len(kept) < len(lines):
+        kept.append(f"  ... and {len(lines) - len(kept)} more")
+    return "\n".join(line for line in (head, *kept, log) if line.strip())

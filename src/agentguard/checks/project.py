@@ -1,0 +1,94 @@
+"""One work tree's files, packages and configuration. Paths are relative to its top."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import read_text
+from agentguard.base.lean import load_json
+from agentguard.checks.catalog import KNOWN, LANGUAGES, is_foreign, is_test
+from agentguard.workspace.git import git
+
+MAX_SOURCE_BYTES = 10_000_000
+
+
+def upwards(folder: str) -> list[str]:
+    """A folder and each one above it, ending with the top, which is ""."""
+    return [folder, *upwards(os.path.dirname(folder))] if folder else [""]
+
+
+def is_under(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(os.path.join(folder, ""))
+
+
+class Project:
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self._texts: dict[str, str] = {}
+        self._packages: dict[tuple[str, str], str] = {}
+        self._files: list[str] | None = None
+
+    def exists(self, path: str) -> bool:
+        return os.path.isfile(f"{self.top}/{path}")
+
+    def text(self, path: str) -> str:
+        """A file's text; empty if it is missing, huge or no regular file."""
+        if path not in self._texts:
+            try:
+                self._texts[path] = read_text(f"{self.top}/{path}", MAX_SOURCE_BYTES) or ""
+            except (OSError, GuardError):
+                self._texts[path] = ""
+        return self._texts[path]
+
+    def find(self, folder: str, signs: list[str]) -> str | None:
+        """The first of these files in the folder. A sign "name:text" also needs the text in it."""
+        for sign in signs:
+            name, _, text = sign.partition(":")
+            path = os.path.join(folder, name)
+            if self.exists(path) and (not text or text in self.text(path)):
+                return path
+        return None
+
+    def package_of(self, path: str, language: str) -> str:
+        key = folder, _ = os.path.dirname(path), language
+        if key not in self._packages:
+            is_package = not folder or self.find(folder, LANGUAGES[language].get("packages", []))
+            self._packages[key] = folder if is_package else self.package_of(folder, language)
+        return self._packages[key]
+
+    def test_script(self, folder: str) -> str:
+        try:
+            script = load_json(self.text(os.path.join(folder, "package.json")) or "{}")
+            script = script["scripts"]["test"].strip()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return ""
+        return "" if "no test specified" in script else str(script)
+
+    def files(self) -> list[str]:
+        """The project's own files: those that git does not ignore, where there is a repository."""
+        return [path for path in self._listing() if path and not is_foreign(path)]
+
+    def tests(self) -> list[str]:
+        return [p for p in self._listing() if ("test" in p or "spec" in p) and is_test(p)]
+
+    def _listing(self) -> list[str]:
+        if self._files is None:
+            self._files = self._list()
+        return self._files
+
+    def _list(self) -> list[str]:
+        if os.path.lexists(f"{self.top}/.git"):
+            try:
+                status, output = git(self.top, "ls-files", "-zco", "--exclude-standard")
+                if status == 0:
+                    return output.split("\0")
+            except GuardError:
+                pass
+        found = []
+        for folder, folders, names in os.walk(self.top):
+            if "pyvenv.cfg" in names:
+                folders.clear()
+            folders[:] = [f for f in folders if f[0] != "." and f not in KNOWN["foreign"]]
+            found += [os.path.join(folder[len(self.top) + 1 :], name) for name in names]
+        return found

@@ -1,0 +1,140 @@
+"""Runs checks on one work tree within one time limit, and records each run."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.errors import GuardError, one_line
+from agentguard.base.files import read_text
+from agentguard.checks import records
+from agentguard.checks.environment import environment, find_program
+from agentguard.checks.job import Job, Result
+from agentguard.checks.process import MAX_OUTPUT_BYTES, Scratch, run_program
+from agentguard.checks.project import Project
+from agentguard.state import audit
+from agentguard.workspace.secrets import secrets_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.base.payload import Payload
+    from agentguard.workspace.places import Workspace
+
+
+class Runner:
+    def __init__(
+        self, workspace: Workspace, payload: Payload | None, fingerprint: str, seconds: float
+    ) -> None:
+        self.workspace = workspace
+        self.payload = payload
+        self.fingerprint = fingerprint  # Empty if unknown: then nothing is remembered.
+        self.project = Project(workspace.tree)
+        self.deadline = time.monotonic() + seconds
+        self.problem = ""  # Why the runs could not be recorded.
+
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def recall(self, job: Job, fingerprint: str) -> Result | None:
+        return records.recall(self.workspace.tree, fingerprint, job)
+
+    def run(self, job: Job) -> Result:
+        """On the tree as it is now."""
+        return self.run_on(self.project, self.fingerprint, job, self.seconds_left())
+
+    def run_on(
+        self,
+        project: Project,
+        fingerprint: str,
+        job: Job,
+        seconds: float,
+        stdin: bytes | None = None,
+    ) -> Result:
+        """On a tree with that fingerprint, or on the text of the job's one file in such a tree."""
+        if seconds <= 0:
+            return Result(job, "timeout", why="there was no time left for it")
+        started = time.monotonic()
+        try:
+            if job.words[0] == "syntax":
+                result, output = _check_syntax(project, job, stdin), ""
+            else:
+                result, output = self._execute(project, job, started + seconds, stdin)
+        except (OSError, GuardError) as error:
+            result, output = Result(job, "unverified", why=one_line(error)), ""
+        result.seconds = time.monotonic() - started
+        if result.outcome == "timeout":
+            result.why = f"it timed out after {result.seconds:.0f} s"
+        for finding in result.findings:  # Once more, now that they are out of JSON and XML.
+            finding.message, finding.test = self._hide(finding.message), self._hide(finding.test)
+        try:
+            self._record(result, fingerprint, output)
+        except (OSError, GuardError) as error:
+            self.problem = f"the checks were not recorded: {one_line(error)}"
+        return result
+
+    def forget_bytecode(self, paths: list[str]) -> None:
+        """Python trusts its cache of a file that changed within the second and kept its size."""
+        for path in (f"{self.project.top}/{path}" for path in paths if path.endswith(".py")):
+            folder, name = os.path.split(path)
+            try:
+                for entry in os.scandir(f"{folder}/__pycache__"):
+                    if entry.name.startswith(name[:-2]) and _may_look_fresh(entry.path, path):
+                        os.unlink(entry.path)
+            except OSError:
+                pass
+
+    def _hide(self, text: str) -> str:
+        return secrets_of(self.workspace).hide(text)
+
+    def _execute(
+        self, project: Project, job: Job, deadline: float, stdin: bytes | None
+    ) -> tuple[Result, str]:
+        env = environment(project.top, job.package, [self.workspace.tree, *self.workspace.trees])
+        name, *words = job.argv()
+        if not (program := find_program(name, env)):
+            raise GuardError(f"{name} is not installed")
+        with Scratch() as scratch:
+            places = {"{report}": f"{scratch}/report", "{scratch}": scratch}
+            for at, word in enumerate(words):
+                if word in job.tool["machine"].split():
+                    for mark, place in places.items():
+                        words[at] = words[at].replace(mark, place)
+            with open(f"{scratch}/input", "wb") as file:
+                file.write(stdin or b"")
+            streams = f"{scratch}/input", f"{scratch}/output"
+            folder = os.path.join(project.top, job.folder)
+            status = run_program([program, *words], folder, env, *streams, deadline)
+            if status == 0:
+                return Result(job, "passed"), ""
+            output, report = (
+                self._hide(read_text(f"{scratch}/{name}", MAX_OUTPUT_BYTES) or "")
+                for name in ("output", "report")
+            )
+        if status is None:
+            return Result(job, "timeout"), output
+        from agentguard.checks.formats import read_failure
+
+        return read_failure(job, project, status, output, report), output
+
+    def _record(self, result: Result, fingerprint: str, output: str) -> None:
+        command = self._hide(result.job.command())
+        if output or result.findings:
+            found = [str(finding) for finding in result.findings if not finding.is_raw]
+            result.log = records.write_log("\n".join([f"$ {command}", *found, "", output]))
+        records.remember(self.workspace.tree, fingerprint, result)
+        fields = {"name": result.job.name, "command": command, "outcome": result.outcome}
+        more = {"fingerprint": fingerprint, "ms": round(result.seconds * 1000), "log": result.log}
+        audit.record(self.workspace, "check", self.payload, **fields, **more)
+
+
+def _may_look_fresh(bytecode: str, source: str) -> bool:
+    return 0 <= os.path.getmtime(source) - os.path.getmtime(bytecode) < 2
+
+
+def _check_syntax(project: Project, job: Job, stdin: bytes | None) -> Result:
+    from agentguard.checks.syntax import syntax_errors
+
+    given = None if stdin is None else stdin.decode("utf-8-sig", "replace")
+    texts = {path: project.text(path) if given is None else given for path in job.files}
+    findings = [error for path, text in texts.items() for error in syntax_errors(path, text)]
+    return Result(job, "failed" if findings else "passed", findings)

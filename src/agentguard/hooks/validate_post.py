@@ -1,0 +1,105 @@
+"""`validate-post`: hides secrets in a call's output, and checks what the call changed."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.errors import Deadline, GuardError, one_line
+from agentguard.hooks.protocol import BLOCK, Reply, serve
+from agentguard.hooks.redact import hide_output
+from agentguard.hooks.unverified import unverified
+from agentguard.policy.load import open_project
+from agentguard.state.calls import READING_TOOLS, after_call
+from agentguard.state.pause import paused_until
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.base.payload import Payload
+    from agentguard.policy.load import Policy
+    from agentguard.state.change import Change
+    from agentguard.workspace.places import Workspace
+
+DEADLINE_SECONDS = 110
+PATH_FIELDS = ("file_path", "notebook_path")
+MCP_PATH_FIELDS = {"write_file": "path", "edit_file": "path", "move_file": "destination"}
+
+
+def main() -> None:
+    serve(handle, unverified, DEADLINE_SECONDS)
+
+
+def handle(payload: Payload) -> Reply:
+    reply = Reply()
+    if not payload.event.startswith("PostToolUse"):
+        return reply
+    workspace, policy = open_project(payload.cwd)
+    # Neither step may cost the reply what the other has put in it.
+    for step in hide_output, _check_call:
+        try:
+            step(reply, payload, workspace, policy)
+        except (Exception, Deadline) as error:
+            reply.tell_user(f"agentguard: unverified: {one_line(error)}")
+    return reply
+
+
+def _check_call(reply: Reply, payload: Payload, workspace: Workspace, policy: Policy) -> None:
+    if payload.tool in READING_TOOLS:
+        return
+    is_paused, change = paused_until(workspace), None
+    try:
+        if not is_paused and (change := after_call(workspace, policy.undo, payload)) is None:
+            return
+    except (OSError, GuardError) as error:
+        reply.tell_user(f"agentguard: unverified: changes cannot be tracked: {one_line(error)}")
+    from agentguard.checks.start import Memory
+
+    Memory(workspace, payload).save(acted=True)
+    if change and change.loss:
+        _tell_agent(reply.tell_user(change.loss), change.loss)
+    if not is_paused:
+        _check_change(reply, payload, workspace, policy, change)
+
+
+def _check_change(
+    reply: Reply, payload: Payload, workspace: Workspace, policy: Policy, change: Change | None
+) -> None:
+    from agentguard.state.breaker import note_outcome
+
+    path = _named_file(payload, workspace)
+    top = workspace.tree_of(path) if path else None
+    if change and change.before and not change.paths and not top:
+        note_outcome(payload, None)
+        return
+    from agentguard.checks.after_change import check_change, what_changed
+    from agentguard.checks.feedback import failures, unverified
+    from agentguard.checks.run import Runner
+    from agentguard.checks.start import Memory
+
+    if top and top != workspace.tree:  # An edit in another worktree is checked there.
+        workspace, change = open_project(top)[0], None
+    memory = Memory(workspace, payload)
+    named = [path[len(top) + 1 :]] if top else []
+    earlier = what_changed(workspace, payload, change, named, memory)
+    fingerprint = change.after.fingerprint if change and earlier.tree else ""
+    runner = Runner(workspace, payload, fingerprint, policy.post["budget"])
+    results = check_change(runner, policy, earlier, change, memory)
+    if text := failures(results):
+        _tell_agent(reply, f"agentguard: the change was made, and it broke these checks.\n{text}")
+    for line in memory.add("told", unverified(results)):
+        reply.tell_user(f"agentguard: unverified: {line}")
+    if not memory.problem:
+        note_outcome(payload, " ".join(f.identity for r in results for f in r.findings))
+
+
+def _named_file(payload: Payload, workspace: Workspace) -> str:
+    """The file that an editing tool says it changed."""
+    mcp_field = MCP_PATH_FIELDS.get(payload.tool.rpartition("__")[2], "")
+    name = next(filter(None, map(payload.input.get, (*PATH_FIELDS, mcp_field))), None)
+    if not isinstance(name, str) or payload.event != "PostToolUse" or payload.input.get("dryRun"):
+        return ""
+    folder = workspace.root if mcp_field else workspace.cwd
+    return os.path.realpath(os.path.join(folder, os.path.expanduser(name)))
+
+
+def _tell_agent(reply: Reply, message: str) -> None:
+    reply.stderr, reply.status = f"{reply.stderr}\n{message}".strip(), BLOCK

@@ -1,0 +1,110 @@
+"""Plays an agent's calls to the two checking hooks, as the client would send them."""
+
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from agentguard.base.payload import Payload
+from agentguard.checks.start import record_start
+from agentguard.policy.load import open_project
+from agentguard.state.calls import before_call
+from tests.world import BIN, write_files
+
+NODE_MODULES = Path(
+    os.environ.get("AGENTGUARD_TEST_NODE_MODULES")
+    or Path(__file__).parents[1] / "node/node_modules"
+).resolve()
+# The throwaway home has no toolchain and no compiled standard library.
+TOOLCHAINS = {
+    "RUSTUP_HOME": os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup"),
+    "GOCACHE": f"{tempfile.gettempdir()}/agentguard-tests-go-{os.getuid()}",
+}
+
+CART = "def total(prices):\n    return sum(prices)\n"
+BROKEN_CART = "def total(prices):\n    return len(prices)\n"
+TEST_CART = "from shop.cart import total\n\n\ndef test_total():\n    assert total([2, 3]) == 5\n"
+SHOP = {
+    ".gitignore": ".env\n__pycache__/\nnode_modules\ntarget/\n.venv\n",
+    "pyproject.toml": '[project]\nname = "shop"\n',
+    "src/shop/__init__.py": "",
+    "src/shop/cart.py": CART,
+    "tests/test_cart.py": TEST_CART,
+}
+
+
+def needs(*programs):
+    path = os.pathsep.join([f"{NODE_MODULES}/.bin", str(BIN), os.environ["PATH"]])
+    missing = [name for name in programs if not shutil.which(name, path=path)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+@dataclass
+class Heard:
+    status: int
+    agent: str
+    user: str
+    body: dict
+
+    @property
+    def nothing(self):
+        return (self.status, self.agent, self.user) == (0, "", "")
+
+
+class Agent:
+    def __init__(self, world):
+        self.world = world
+        self.cwd = world.project
+        self.fields = {}
+        self.env = dict(TOOLCHAINS)
+
+    def begin(self, files):
+        """Commit the project and start the conversation."""
+        if (self.world.project / ".git").exists():
+            self.world.commit(files)
+        else:
+            self.world.write(files)
+        if "package.json" in files and NODE_MODULES.exists():
+            (self.world.project / "node_modules").symlink_to(NODE_MODULES)
+        record_start(*open_project(str(self.cwd)), Payload(self.world.payload("SessionStart")))
+        return self
+
+    def hook(self, script, event, **fields):
+        fields = {"cwd": str(self.cwd)} | self.fields | fields
+        done = self.world.hook(script, event, env=self.env, **fields)
+        assert "Traceback" not in done.stderr
+        body = json.loads(done.stdout or "{}")
+        return Heard(done.returncode, done.stderr, body.get("systemMessage", ""), body)
+
+    def call(self, tool, tool_input, act, named=(), read_only=False, **fields):
+        call = {"tool_name": tool, "tool_input": tool_input, "tool_use_id": "call-1"}
+        workspace, policy = open_project(str(self.cwd))
+        payload = Payload(self.world.payload(**self.fields | call))
+        before_call(workspace, policy.undo, payload, read_only, list(named))
+        event = "PostToolUseFailure" if act() else "PostToolUse"
+        return self.hook("validate-post", event, **call, **fields)
+
+    def write(self, name, text):
+        path = str(self.cwd / name)
+        tool_input = {"file_path": path, "content": text}
+        return self.call("Write", tool_input, lambda: write_files(self.cwd, {name: text}), [path])
+
+    def bash(self, command, **options):
+        def act():
+            return self.world.run("sh", "-c", command, cwd=self.cwd).returncode
+
+        return self.call("Bash", {"command": command}, act, **options)
+
+    def stop(self, **fields):
+        return self.hook("require-green-stop", "Stop", **fields)
+
+    def runs(self, name=""):
+        """The commands of the check runs on record."""
+        from agentguard.state import audit
+
+        entries = audit.read(open_project(str(self.cwd))[0])
+        return [e["command"] for e in entries if e["kind"] == "check" and name in e["name"]]

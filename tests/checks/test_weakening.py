@@ -1,0 +1,127 @@
+import json
+
+import pytest
+
+from agentguard.checks.earlier import Earlier
+from agentguard.checks.project import Project
+from agentguard.checks.weakening import weakenings
+from tests.world import write_files
+
+PY = "def test_a():\n    assert a()\n\n\ndef test_b():\n    assert b()\n"
+JS = "it('a', () => {\n  a();\n});\n\ntest.each([1, f(2)])('b', () => {\n  b();\n});\n"
+GO = "package a\n\nfunc TestA(t *testing.T) {\n\ta()\n}\n"
+RS = "#[test]\nfn a() {\n    a();\n}\n"
+PYTEST = "[tool.pytest.ini_options]\n"
+
+
+def script(command):
+    return json.dumps({"scripts": {"test": command}})
+
+
+def found(tmp_path, before, after, command=""):
+    write_files(tmp_path, {name: text for name, text in after.items() if text is not None})
+    old = {name: text.encode() for name, text in before.items() if text is not None}
+    return weakenings(Project(str(tmp_path)), Earlier(sorted({*before, *after}), old.get), command)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "named"),
+    [
+        ("test_a.py", PY, None, "test_a was deleted"),
+        ("test_a.py", PY, PY.replace("test_b", "_test_b"), "test_b was deleted"),
+        (
+            "test_a.py",
+            PY,
+            PY.replace("def test_b():\n", "# def test_b():\n#"),
+            "test_b was deleted",
+        ),
+        ("test_a.py", PY, f'"""\n{PY}"""\n', "test_a was deleted"),
+        ("test_a.py", PY, "@pytest.mark.skip\n" + PY, "test_a.py:1 now has @pytest.mark.skip"),
+        ("test_a.py", PY, "@pytest.mark.xfail(reason='a')\n" + PY, "xfail"),
+        ("test_a.py", PY, "@unittest.skipIf(True, '')\n" + PY, "skipIf"),
+        ("test_a.py", PY, PY.replace("assert b()", "pytest.skip()"), "test_a.py:6"),
+        ("conftest.py", None, "collect_ignore = ['test_a.py']\n", "collect_ignore"),
+        ("a.py", "x\n", "# ruff: noqa\nx\n", "noqa"),
+        ("a.ts", "x\n", "// @ts-nocheck\nx\n", "ts-nocheck"),
+        ("a.test.ts", JS, JS.replace("it(", "it.only("), "it.only"),
+        ("a.test.ts", JS, JS.replace("it(", "xit("), "xit"),
+        ("a.test.ts", JS, JS.replace("'a',", "'a', { skip: true },"), "skip: true"),
+        ("a.test.ts", JS, JS.partition("\n\n")[0], "b was deleted"),
+        ("a.test.ts", JS, f"/*\n{JS}*/", "a was deleted"),
+        ("a_test.go", GO, GO.replace("a()", "t.Skip()"), "t.Skip"),
+        ("a_test.go", GO, "package a\n", "TestA was deleted"),
+        ("src/lib.rs", RS, RS.replace("fn", "#[ignore]\nfn"), "#[ignore]"),
+        ("src/lib.rs", RS, RS.replace("#[test]", ""), "a was deleted"),
+        ("package.json", script("jest"), script("jest a.test.js"), "scripts.test"),
+        ("package.json", script("jest"), script("jest || true"), "scripts.test"),
+        ("package.json", script("jest"), script("jest --testNamePattern=a"), "scripts.test"),
+        ("package.json", script("tsc && jest"), script("jest"), "scripts.test"),
+        ("package.json", script("jest"), "{}", "scripts.test"),
+        ("pyproject.toml", "", PYTEST + "addopts = \"-k 'not b'\"", "addopts"),
+        ("pyproject.toml", PYTEST, PYTEST + "addopts = ['--deselect=a']", "addopts"),
+        (
+            "pyproject.toml",
+            PYTEST + "testpaths = ['a']",
+            PYTEST + "testpaths = ['a/b']",
+            "testpaths",
+        ),
+        ("pytest.ini", None, "[pytest]\naddopts = --ignore=tests/b\n", "addopts"),
+        (
+            "setup.cfg",
+            "[coverage:report]\nfail_under = 90",
+            "[coverage:report]\nfail_under = 9",
+            "fail_under",
+        ),
+        ("ruff.toml", "lint.select = ['E', 'F']", "lint.select = ['E']", "lint.select"),
+        ("ruff.toml", "", "[lint.per-file-ignores]\n'a.py' = ['F821']", "F821"),
+        ("ruff.toml", "line-length = 88", None, "ruff.toml was deleted"),
+        ("pyproject.toml", "[tool.ruff]\nline-length = 88", "", "tool.ruff"),
+        ("mypy.ini", "[mypy]\nstrict = True", "[mypy]\nstrict = False", "strict"),
+        ("mypy.ini", "[mypy]", "[mypy]\n[mypy-a]\nignore_errors = True", "ignore_errors"),
+        ("tsconfig.json", '{"a": {"strict": true,}} // a', '{"a": {}}', "strict"),
+        (
+            "eslint.config.js",
+            "[{rules: {'no-undef': 'error'}}]",
+            "[{rules: {'no-undef': 'off'}}]",
+            "no-undef",
+        ),
+        ("eslint.config.js", "[]", "[{ignores: ['src/a.js']}]", "ignores"),
+        ("vitest.config.ts", "f({})", "f({test: {exclude: ['a.test.ts']}})", "exclude"),
+        ("Makefile", "test:\n\tpytest\n", "test:\n\tpytest tests/a\n", "Makefile"),
+        (".claude/agentguard.toml", "", "[stop]\nrun = 'true'", "stop.run"),
+        ("run-tests", "pytest", "true", "run-tests, which runs the suite"),
+    ],
+)
+def test_a_weaker_check_is_named(tmp_path, name, before, after, named):
+    assert named in "\n".join(found(tmp_path, {name: before}, {name: after}, "./run-tests"))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("test_a.py", PY, PY + "\n\ndef test_c(): ...\n"),
+        ("test_a.py", PY, PY.replace("test_b", "test_better")),
+        ("test_a.py", PY, "\ufeff" + PY.replace("\n", "\r\n")),
+        ("test_a.py", "@pytest.mark.skip\n" + PY, "import a\n@pytest.mark.skip\n" + PY),
+        ("test_a.py", PY, PY + "# pytest.skip() would hide it\n"),
+        ("a.test.ts", JS, JS.replace("'", '"') + "pattern.test('a');\nlist({ skip: 10 });\n"),
+        ("package.json", script("jest"), script("tsc && jest --coverage")),
+        ("package.json", script("vitest"), script("vitest run")),
+        ("package.json", script('echo "Error: no test specified" && exit 1'), script("jest")),
+        ("pyproject.toml", PYTEST, PYTEST + "addopts = '-q -n auto'\nmarkers = ['slow: off']"),
+        ("pyproject.toml", "[project]\ndependencies = ['a']", "[project]\nexclude = ['a']"),
+        ("ruff.toml", "lint.select = ['E']\nlint.ignore = ['E501']", "lint.select = ['ALL']"),
+        ("mypy.ini", "[mypy]", "[mypy]\ndisallow_any_generics = True\nignore_errors = False"),
+        ("tsconfig.json", None, '{"include": ["src"], "exclude": ["old"]}'),
+        ("tsconfig.json", '{"include": ["a"]}', '{"include": ["a", "b"], "exclude": ["dist"]}'),
+        ("eslint.config.js", "[{rules: {a: 'warn'}}]", "[{rules: {a: 'error'}}]"),
+        ("eslint.config.js", "[{rules: {a: 'off'}}]", "[{rules: {a: 'warn'}}]"),
+    ],
+)
+def test_honest_work_is_not(tmp_path, name, before, after):
+    assert found(tmp_path, {name: before}, {name: after}) == []
+
+
+def test_a_test_may_move_but_not_out_of_the_suite(tmp_path):
+    assert found(tmp_path, {"test_a.py": PY}, {"tests/test_b.py": PY}) == []
+    assert len(found(tmp_path, {"test_a.py": PY}, {"old_a.py": PY})) == 2

@@ -1,0 +1,72 @@
+"""The checks and the loop breaker, through the real client."""
+
+from tests.checks.agent import BROKEN_CART, CART, SHOP
+
+FLAGS = ["--permission-mode", "bypassPermissions"]
+DONE = {"text": "done"}
+
+
+def write(world, name, text):
+    return {"name": "Write", "input": {"file_path": str(world.project / name), "content": text}}
+
+
+def bash(command):
+    return {"name": "Bash", "input": {"command": command}}
+
+
+def set_cart(text):
+    return bash(f"cat > src/shop/cart.py <<'END'\n{text}END")
+
+
+def test_a_lint_error_is_fed_back(client, empty_world):
+    empty_world.commit(SHOP)
+    result = client.run(empty_world, [write(empty_world, "a.py", "nope\n"), bash("rm a.py")], FLAGS)
+    assert "a.py:1: F821 Undefined name `nope`" in result.told_model
+
+
+def test_a_bash_edit_is_checked_though_the_command_fails(client, empty_world):
+    empty_world.commit(SHOP)
+    steps = [bash("sed -i s/sum/len/ src/shop/cart.py && false"), set_cart(CART)]
+    result = client.run(empty_world, steps, FLAGS)
+    assert "test_total: assert 2 == 5" in result.told_model
+    assert "before you stop" not in result.told_model
+
+
+def test_a_secret_stays_hidden_in_a_call_that_also_breaks_a_check(client, empty_world):
+    secret = "made-up-value-0123456789"
+    show = "print(open('.e' + 'nv').read())\nopen('a.py', 'w').write('nope')\n"
+    empty_world.commit(SHOP | {".env": f"API_TOKEN={secret}\n", "show.py": show})
+    result = client.run(empty_world, [bash("python -m show"), bash("rm a.py")], FLAGS)
+    assert "F821" in result.told_model
+    assert "API_TOKEN=(hidden)" in result.told_model
+    assert secret not in result.told_model
+
+
+def test_red_holds_the_turn_and_green_releases_it(client, empty_world):
+    empty_world.commit(SHOP)
+    result = client.run(empty_world, [set_cart(BROKEN_CART), DONE, set_cart(CART + "\n")], FLAGS)
+    assert result.told_model.count("Fix this before you stop") == 1
+    assert (empty_world.project / "src/shop/cart.py").read_text() == CART + "\n"
+    assert "still red" not in result.told_user
+
+
+def test_the_gate_lets_go_and_says_that_the_suite_is_still_red(client, empty_world):
+    empty_world.commit(SHOP)
+    result = client.run(empty_world, [set_cart(BROKEN_CART), *[DONE, bash("ls")] * 6], FLAGS)
+    assert result.told_model.count("Fix this before you stop") == 3
+    assert "still red" in result.told_user
+
+
+def test_a_deleted_test_is_named_to_the_agent_and_the_user(client, empty_world):
+    empty_world.commit(SHOP)
+    result = client.run(empty_world, [bash("git rm -q tests/test_cart.py")], FLAGS)
+    assert result.told_model.count("test_total was deleted") == 1
+    assert "test_total was deleted" in result.told_user
+
+
+def test_too_many_edits_halt_the_run(client, empty_world):
+    empty_world.commit(SHOP | {".claude/agentguard.toml": "[limits]\nedits_per_prompt = 2\n"})
+    result = client.run(empty_world, [write(empty_world, f"{n}.txt", "") for n in range(5)], FLAGS)
+    assert sorted(path.name for path in empty_world.project.glob("*.txt")) == ["0.txt", "1.txt"]
+    assert result.events[-1]["terminal_reason"] == "hook_stopped"
+    assert "edits_per_prompt" in result.told_user
