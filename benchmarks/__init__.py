@@ -1,0 +1,1 @@
+"""Whole-process timings of every interface. Run them with `python -m benchmarks`."""

@@ -1,0 +1,65 @@
+"""Times whole processes in turn, so that a noisy moment slows all of them alike."""
+
+import json
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.world import BIN, World, write_files
+
+
+def interleaved(jobs, rounds):
+    """Milliseconds for each run of each job, by name. A job gets the round's number.
+
+    A job that returns a number reports its own time, which leaves its preparation out.
+    """
+    times = {name: [] for name in jobs}
+    for number in range(-1, rounds):  # The first round warms caches and is not counted.
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            own = job(number)
+            elapsed = own if isinstance(own, float) else (time.perf_counter() - start) * 1000
+            if number >= 0:
+                times[name].append(elapsed)
+    return times
+
+
+def medians(jobs, rounds):
+    return {name: statistics.median(ms) for name, ms in interleaved(jobs, rounds).items()}
+
+
+def row(*cells):
+    """One row of a Markdown table. A float is milliseconds."""
+    texts = (f"{cell:,.1f} ms" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def floor(world):
+    return lambda _: world.run(sys.executable, "-c", "pass")
+
+
+def launch(world, hook, event, **fields):
+    """Run a hook through the launcher that `init` installed."""
+    launcher = world.project / ".claude/hooks/agentguard.sh"
+    return world.run("sh", launcher, hook, stdin=json.dumps(world.payload(event, **fields)))
+
+
+@contextmanager
+def installed_world(files=0):
+    """The tests' shop with the hooks installed, and so many more committed files."""
+    # Not under the system's temporary folder, where everything counts as disposable.
+    with tempfile.TemporaryDirectory(prefix="agentguard-bench-", dir=Path.home()) as root:
+        world = World.shop(Path(root))
+        if files:
+            names = (f"lib/d{n // 100}/f{n}.txt" for n in range(files))
+            write_files(world.project, {name: f"{name}\n" for name in names})
+            world.git("add", "lib")
+            world.git("commit", "-qm", "More files")
+            time.sleep(1)  # Git rereads files that are as new as its index.
+            world.git("status")
+        done = world.run(BIN / "agentguard", "init", "--yes")
+        assert done.returncode == 0, done.stderr
+        yield world

@@ -1,0 +1,132 @@
+"""Reading, writing and deleting files: the effects, and what the files then hold."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import is_within, parents, read_text
+from agentguard.base.marks import BUNDLE, DOWNLOADED, SECRET, UNKNOWN, derived, is_known, tags_of
+from agentguard.base.patterns import matches_name
+from agentguard.shell.frame import Frame
+from agentguard.workspace.exposure import holds_secret, secrets_under
+
+MAX_CONTENT_BYTES = 200_000
+STREAMS = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2", "/dev/tty": "2"}
+EMPTY_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+SOCKETS = ("/dev/tcp/", "/dev/udp/")
+
+
+def touch(frame: Frame, kind: str, word: str, tags: str = "", follow: bool = True) -> list[str]:
+    """Add the effect for each path that the word stands for, and return those paths."""
+    paths = []
+    for name in frame.trace.spelled_out(word) if word else ():
+        owner, path = frame.local(frame.resolve(name, follow))
+        if owner is not frame and name in frame.trace.globbed:
+            path = path.removesuffix("/*")
+        owner.add(kind, path, f"{tags} bulk" if name in frame.trace.globbed else tags)
+        paths.append(path)
+    return paths
+
+
+def read(frame: Frame, word: str, tags: str = "", excluded: list[str] | None = None) -> str:
+    """Read a file, or with the tag "recursive" a folder. Returns the marks of what it holds."""
+    if (stream := _stream(frame, word)) is not None:
+        return stream
+    marks = UNKNOWN
+    for path in touch(frame, "read", word, tags):
+        marks = derived(marks, _marks(frame, path))
+        if "recursive" in tags and not frame.is_elsewhere and is_known(path):
+            inner = kept(secrets_under(frame.trace.workspace, path), excluded or [])
+            written = [text for name, text in frame.trace.contents.items() if is_within(name, path)]
+            marks = derived(marks, BUNDLE if inner else "", *written)
+            frame.trace.secret_sources += inner[:1]
+    return marks
+
+
+def kept(paths: list[str], excluded: list[str]) -> list[str]:
+    """The paths that no pattern excludes, by their own name or a folder's."""
+    names = [os.path.basename(pattern.rstrip("/*") or pattern) for pattern in excluded]
+    names += [os.path.basename(pattern) for pattern in excluded if not pattern.endswith("/*")]
+    return [
+        path
+        for path in paths
+        if not any(matches_name(name, part) for name in names for part in path.split("/") if part)
+    ]
+
+
+def content(frame: Frame, word: str) -> str:
+    """As `read`, but the text itself where it can be had."""
+    marks = read(frame, word)
+    if _stream(frame, word) is not None or not is_known(word):
+        return marks
+    path = frame.resolve(word)
+    if path in frame.trace.contents:
+        return frame.trace.contents[path]
+    if marks != UNKNOWN or frame.is_elsewhere or frame.outputs["1"] is frame.trace.terminal:
+        return marks
+    try:
+        text = read_text(path, MAX_CONTENT_BYTES)
+    except (OSError, GuardError):
+        return marks
+    return text if text and "\0" not in text else marks
+
+
+def write(frame: Frame, word: str, text: str, how: str = "overwrite") -> None:
+    """`how` is "overwrite", "append", "edit", "create" or "alter" (mode and owner), and more tags."""
+    if word in EMPTY_DEVICES:
+        return
+    if word.startswith(SOCKETS):
+        frame.send(word.split("/")[3], text)
+    elif descriptor := _descriptor(word):
+        frame.print(text, descriptor)
+    else:
+        for path in touch(frame, "write", word, f"{how} {tags_of(text)}"):
+            if "append" in how or "edit" in how:
+                earlier = frame.trace.contents.get(path, UNKNOWN if os.path.exists(path) else "")
+                frame.trace.contents[path] = f"{earlier}\n{text}" if earlier else text
+            elif "overwrite" in how:
+                frame.trace.contents[path] = text
+
+
+def make_folder(frame: Frame, word: str) -> None:
+    for path in touch(frame, "write", word, "create"):
+        frame.trace.folders.update(parents(path))
+
+
+def delete(frame: Frame, word: str, tags: str = "") -> None:
+    trace = frame.trace
+    for path in touch(frame, "delete", word, tags, follow=False):
+        trace.deleted.add(path)
+        trace.folders.discard(path)
+        for new, old in trace.moves.items():  # What was moved here goes too.
+            if is_within(new, path):
+                frame.add("delete", old, tags)
+
+
+def _descriptor(word: str) -> str:
+    for folder in ("/dev/fd/", "/proc/self/fd/"):
+        if word.startswith(folder) and word[len(folder) :].isdigit():
+            return word[len(folder) :]
+    return STREAMS.get(word, "")
+
+
+def _stream(frame: Frame, word: str) -> str | None:
+    """What a name gives that is no file."""
+    if word in EMPTY_DEVICES:
+        return "" if word == "/dev/null" else UNKNOWN
+    if word.startswith(SOCKETS):
+        frame.add("fetch", word)
+        return DOWNLOADED
+    if descriptor := "0" if word == "-" else _descriptor(word):
+        return frame.inputs.get(descriptor, frame.trace.contents.get(word, UNKNOWN))
+    return None
+
+
+def _marks(frame: Frame, path: str) -> str:
+    trace = frame.trace
+    if holds_secret(trace.workspace, path):
+        trace.secret_sources.append(path)
+        return SECRET
+    written = (trace.contents.get(place, "") for place in parents(path) if trace.contents)
+    return derived(*written)

@@ -1,0 +1,177 @@
+"""Walks shell text to the commands that it would run."""
+
+from __future__ import annotations
+
+from agentguard.base.errors import LimitError
+from agentguard.base.marks import DECODED, DOWNLOADED, UNSET, is_known, tags_of
+from agentguard.shell.builtins import BUILTINS, apply_assignment
+from agentguard.shell.expand import Expander
+from agentguard.shell.flow import ControlFlow
+from agentguard.shell.frame import Frame
+from agentguard.shell.redirects import Streams
+from agentguard.shell.scanner import read
+from agentguard.shell.scope import (
+    Outcome,
+    Scope,
+    alternatives,
+    merge,
+    with_arguments,
+)
+from agentguard.shell.syntax import Node, Unreadable, is_assignment, plain_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+MAX_CALLS = 30
+DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+# These fail so seldom that allowing for it after `mkdir x && cd x` gives only false alarms.
+RELIABLE = frozenset({"mkdir", "touch", "rm", "echo", "printf", "sleep"})
+
+
+class Shell(ControlFlow):
+    """One call's walk. `run_program` gets each command that is no builtin or function."""
+
+    def __init__(self, run_program: Callable[[Shell, Frame, list[str]], None]) -> None:
+        super().__init__()
+        self.run_program = run_program
+        self.functions: dict[str, Node] = {}
+        self.aliases: dict[str, str] = {}
+        self.locals: list[set[str]] = [set()]
+        self.traps: list[tuple[str, Frame]] = []
+        self.walked: set[str] = set()
+
+    def run_process(self, text: str, frame: Frame) -> None:
+        """Run the text as a shell of its own, and then its traps."""
+        outer, self.traps = self.traps, []
+        scope = merge(*self.run_text(text, frame)) or frame.scope
+        traps, self.traps = self.traps, []
+        for action, set_in in traps:
+            self.run_text(action, set_in.but(scope=scope))
+        self.traps = outer
+
+    def run_text(self, text: str, frame: Frame) -> Outcome:
+        if DOWNLOADED in text or DECODED in text:
+            frame.add("run", "a shell", tags_of(text))
+        elif not is_known(text):
+            frame.add("unknown", "shell code that is not all known")
+        if len(frame.callers) > MAX_CALLS:
+            frame.add("unknown", f"shells are nested more than {MAX_CALLS} deep", "unreadable")
+            return frame.scope, frame.scope
+        tree, doubt = read(text)
+        if doubt:
+            frame.add("unknown", doubt, "unreadable")
+        return self.walk(tree, frame.but(callers=(*frame.callers, "")))
+
+    def walk(self, node: Node, frame: Frame) -> Outcome:
+        frame.trace.steps += 1
+        if node.kind != "simple" and not node.redirects:
+            return self._dispatch(node, frame)
+        names = ["PWD", *node.variables]
+        scopes = [frame.scope] if frame.trace.hurried else alternatives(frame.scope, names)
+        if any(UNSET in frame.scope.get(name, ()) for name in names):
+            frame.add("unknown", "a variable that may not have been set")
+        outcomes = [self._redirected(node, frame.but(scope=scope)) for scope in scopes]
+        return merge(*(ok for ok, _ in outcomes)), merge(*(failed for _, failed in outcomes))
+
+    def run_command(self, argv: list[str], frame: Frame, functions: bool = True) -> Outcome:
+        name = argv[0]
+        if functions and name in self.functions:
+            return self._call(argv, frame)
+        if name in BUILTINS:
+            return BUILTINS[name](self, frame.starting(name, argv), argv[1:])
+        if functions and name in self.aliases and name not in frame.callers:
+            scope = with_arguments(frame.scope, argv[1:])
+            aliased = frame.but(scope=scope, callers=(*frame.callers, name))
+            self.run_text(f'{self.aliases[name]} "$@"', aliased)
+        self.run_program(self, frame, argv)
+        return frame.scope, None if name in RELIABLE else frame.scope
+
+    def _dispatch(self, node: Node, frame: Frame) -> Outcome:
+        outcome: Outcome = getattr(self, f"_{node.kind}")(node, frame)
+        return outcome
+
+    def _redirected(self, node: Node, frame: Frame) -> Outcome:
+        expander = Expander(frame, self.walk)
+        try:
+            argv = self._argv(node, expander)
+            streams = Streams(node.redirects, expander)
+            inner = expander.frame.but(inputs=streams.inputs, outputs=streams.outputs)
+            if node.kind == "simple":
+                outcome = self._simple(node, argv, inner)
+            else:
+                outcome = self._dispatch(node, inner)
+            streams.close()
+        except (LimitError, Unreadable) as error:
+            frame.add("unknown", str(error), "unreadable")
+            return frame.scope, frame.scope
+        if argv == ["exec"]:
+            frame.inputs.update(streams.inputs)
+        for descriptor, body in expander.readers:
+            self.walk(body, frame.reading("".join(frame.outputs[descriptor])))
+        return outcome
+
+    def _argv(self, node: Node, expander: Expander) -> list[str]:
+        if node.kind != "simple" or not node.words:
+            return []
+        first = node.words[0][0]
+        if getattr(first, "text", "") == "[[":
+            return [expander.text(word) for word in node.words]
+        declares = plain_text(node.words[0]) in DECLARATIONS
+        argv = []
+        for word in node.words:
+            is_value = declares and is_assignment(word)
+            argv += [expander.text(word)] if is_value else expander.arguments([word])
+        return argv
+
+    def _simple(self, node: Node, argv: list[str], frame: Frame) -> Outcome:
+        expander = Expander(frame, self.walk)
+        names = [apply_assignment(expander, expander.text(word)) for word in node.assignments]
+        if not argv:
+            if node.redirects and not names:  # As in `$(< file)`.
+                frame.print(frame.stdin)
+            return expander.frame.scope, None
+        if not names:
+            return self.run_command(argv, frame)
+        frame.add("unknown", f"what {names[0]} changes for {argv[0]}", "environment")
+        scope = expander.frame.scope | {f"export {name}": ("",) for name in names}
+        ok, failed = self.run_command(argv, frame.but(scope=scope))
+        return _restored(ok, frame.scope, names), _restored(failed, frame.scope, names)
+
+    def _call(self, argv: list[str], frame: Frame) -> Outcome:
+        name = f"{argv[0]}()"
+        if name in frame.callers or len(frame.callers) > MAX_CALLS:
+            if name in frame.callers and "&" in frame.callers[frame.callers.index(name) :]:
+                frame.add("system", name, "fork-bomb")
+            return frame.scope, frame.scope
+        if frame.trace.hurried and name in self.walked:
+            frame.add("unknown", "it takes too many steps to follow", "unreadable")
+            return frame.scope, frame.scope
+        self.walked.add(name)
+        self.locals.append({"@"})
+        first_jump = len(self.jumps)
+        inner = frame.but(
+            scope=with_arguments(frame.scope, argv[1:]), callers=(*frame.callers, name)
+        )
+        outcome = self.walk(self.functions[argv[0]], inner)
+        scope = _restored(
+            merge(*outcome, *self.jumps_since(first_jump)), frame.scope, self.locals.pop()
+        )
+        return scope, scope
+
+    def _function(self, node: Node, frame: Frame) -> Outcome:
+        name = Expander(frame, self.walk).text(node.words[0])
+        self.functions[name] = node.children[0]
+        frame.add("unknown", f"the function {name}")
+        if name in ("command_not_found_handle", "command_not_found_handler"):
+            self._call([name], frame)
+        return frame.scope, None
+
+
+def _restored(scope: Scope | None, outer: Scope, names: list[str] | set[str]) -> Scope | None:
+    """The scope with these names as they were outside."""
+    if scope is None:
+        return None
+    keys = {*names, *(f"export {name}" for name in names)}
+    kept = {key: values for key, values in scope.items() if key not in keys}
+    return kept | {key: outer[key] for key in keys if key in outer}

@@ -1,0 +1,47 @@
+"""Which files would give a secret away if they were shown or sent."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import is_within, read_text
+from agentguard.base.marks import is_known
+from agentguard.base.patterns import matches
+from agentguard.workspace.git import answer
+from agentguard.workspace.places import Workspace
+from agentguard.workspace.secrets import secret_files, secrets_of
+
+# The stores that a copy or a search of the home folder would reach first.
+HOME_STORES = (".ssh", ".aws", ".gnupg", ".kube/config", ".config/gh/hosts.yml", ".netrc")
+
+
+def holds_secret(workspace: Workspace, path: str) -> bool:
+    """A secret path, unless it is a committed file of harmless settings such as `.env.test`."""
+    if not workspace.is_secret(path):
+        return False
+    tree = workspace.tree_of(path)
+    name = os.path.basename(path)
+    if not (tree and is_known(path) and name != ".env" and (".env" in name or "secrets." in name)):
+        return True
+    declared = (workspace.patterns.get(f"{scope}.secret", []) for scope in ("user", "project"))
+    if any(matches(patterns, path[len(tree) :]) for patterns in declared):
+        return True
+    try:
+        text = read_text(path) or ""
+    except (OSError, GuardError):
+        return True
+    is_tracked = answer(tree, "--literal-pathspecs", "ls-files", "--", path)
+    return not is_tracked or secrets_of(workspace).hide(text) != text
+
+
+def secrets_under(workspace: Workspace, folder: str) -> list[str]:
+    """The secret files and stores that we know of below a folder."""
+    if not os.path.isdir(folder):
+        return []
+    stores = [f"{workspace.home}/{name}" for name in HOME_STORES]
+    return [
+        path
+        for path in (*secret_files(workspace), *stores)
+        if is_within(path, folder) and os.path.exists(path) and holds_secret(workspace, path)
+    ]
