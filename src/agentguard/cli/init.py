@@ -7,9 +7,11 @@ import os
 import click
 
 from agentguard.cli.changes import confirm_and_apply, scope_of, yes_option
+from agentguard.cli.doctor import echo_findings
 from agentguard.cli.output import echo_json
-from agentguard.install import entries, samples
+from agentguard.install import doctor, entries, samples
 from agentguard.install.plan import Options, plan_install
+from agentguard.policy.load import open_project
 from agentguard.workspace.places import find_root
 
 
@@ -53,3 +55,9 @@ def command(
     options = Options(scope_of(user, local), profile, scratch, reviewer, source)
     confirm_and_apply(plan_install(root, options), yes)
     samples.compile_bytecode()
+    findings = doctor.examine(*open_project(root, root))
+    echo_findings([f for f in findings if f.level != "ok" or f.topic == "guard-pre"])
+    if doctor.is_on(findings) and options.scope == "project":
+        click.echo(
+            "Commit .claude/. In each other clone, install agentguard and run `agentguard init`."
+        )

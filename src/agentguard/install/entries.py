@@ -33,7 +33,7 @@ def settings_command(hook: str) -> str:
     """
     status = 2 if hook == "guard-pre" else 1  # Only 2 blocks.
     return (
-        f"set -- {hook}; f={LAUNCHER} d=/$CLAUDE_PROJECT_DIR;"
+        f"set -- {hook}; f={LAUNCHER} d=/${{CLAUDE_PROJECT_DIR#/}};"
         ' launcher=${AGENTGUARD_LAUNCHER:-$HOME/$f}; until [ -r "$launcher" ];'
         f' do [ "$d" ] || {{ echo "No $f. Run: agentguard init" >&2; exit {status}; }};'
         ' launcher=$d/$f d=${d%/*}; done; . "$launcher"'

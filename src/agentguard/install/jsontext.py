@@ -82,7 +82,8 @@ def _render(source: str, value: Any, margin: str, indent: str) -> str:
         return _dump(value, margin, indent)
     members = _members(source)
     lead = _space(members[-1].head, 0)
-    margin = lead.rpartition("\n")[2] if "\n" in lead else margin
+    lead = lead[max(lead.rfind("\n"), 0) :]  # Without its blank lines.
+    margin = lead[1:] if "\n" in lead else margin
     closing = members[-1].tail
     parts = []
     for member, key, item in _paired(members, old, value):

@@ -1,4 +1,4 @@
-"""What `init` and `uninstall` change, in each scope.
+"""What `init`, `uninstall` and `mcp add` change.
 
 The client reads a project's `settings.json` only when it starts in that very folder, but the root's
 `settings.local.json` from any subfolder or worktree. So a project install fills both.
@@ -14,14 +14,17 @@ from pathlib import Path
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import home_folder
-from agentguard.install import changes, entries, launcher, policyfile
+from agentguard.checks.detect import describe
+from agentguard.install import changes, entries, launcher, policyfile, servers
 from agentguard.install.changes import Change
 from agentguard.install.settings import client_folder, edit_settings, settings_paths
+from agentguard.policy.load import open_project
 from agentguard.workspace import git
 from agentguard.workspace.places import POLICY_FILE, find_checkout, git_folders
 
 LOCAL_SETTINGS = ".claude/settings.local.json"
 REVIEWER = Path(__file__).with_name("code-reviewer.md")
+SHARED_FILES = [POLICY_FILE, entries.LAUNCHER, f".claude/agents/{REVIEWER.name}"]
 _EXCLUDED = re.compile(r"^# agentguard\n.*?^# end of agentguard\n", re.MULTILINE | re.DOTALL)
 
 
@@ -38,23 +41,15 @@ def plan_install(root: str, options: Options) -> list[Change]:
     scope, paths = options.scope, settings_paths(root)
     base = _base(root, scope)
     copy = base / entries.LAUNCHER
-    planned = [
-        policyfile.edit_policy(
-            base / POLICY_FILE,
-            policyfile.starter() if scope == "user" else starter_policy(root),
-            options.profile,
-            {REVIEWER.stem: "research"} if options.reviewer else None,
-            [policyfile.SCRATCH_RULE] if options.scratch else [],
-        )
-    ]
+    first = policyfile.starter if scope == "user" else partial(_starter_policy, root)
+    planned = [policyfile.edit_policy(base / POLICY_FILE, first, _policy_lines(options))]
     if scope != "local" or not _is_tracked(copy):
         text = launcher.launcher_text(changes.read_plain(copy), options.source)
         planned.append(changes.replace(copy, text, 0o777, "Finds agentguard and starts a hook."))
     if options.reviewer and not _reviewer_path(root, scope).exists():
         planned.append(changes.replace(_reviewer_path(root, scope), REVIEWER.read_text()))
     if scope != "user":
-        private = [change.path for change in planned] if scope == "local" else []
-        planned += _exclude(root, [LOCAL_SETTINGS, *(os.path.relpath(p, root) for p in private)])
+        planned += _exclude(root, [LOCAL_SETTINGS, *(SHARED_FILES if scope == "local" else [])])
     # The entries come last: once written they are live, and need all of the above.
     for name in _files_of(scope):
         pins = {} if name == "project" or _is_tracked(paths[name]) else launcher.pins()
@@ -78,8 +73,35 @@ def plan_uninstall(root: str, scope: str) -> list[Change]:
     return changes.real(planned + ([] if scope == "user" else _exclude(root, [])))
 
 
-def starter_policy(root: str) -> str:
-    return policyfile.starter()
+def plan_server(root: str, name: str, read_only: bool) -> tuple[list[Change], str]:
+    """The changes of `mcp add`, and what the user should know afterwards."""
+    base, recipe = _base(root, "project"), servers.recipe(name, read_only)
+    path, first = base / ".mcp.json", partial(_starter_policy, root)
+    planned = [policyfile.edit_policy(base / POLICY_FILE, first, recipe["policy"])]
+    if servers.has_own_entry(path, name):
+        return changes.real(planned), f"Your own {name} entry in .mcp.json stays as it is."
+    return changes.real([*planned, servers.add_server(path, name, recipe["entry"])]), recipe["note"]
+
+
+def is_shared(root: str) -> bool:
+    """Whether the project holds a launcher that is meant for every clone."""
+    checkout = find_checkout(root)
+    if checkout is None or not Path(root, entries.LAUNCHER).exists():
+        return False
+    return git.git(root, "check-ignore", "-q", entries.LAUNCHER)[0] == 1
+
+
+def _policy_lines(options: Options) -> entries.Json:
+    lines: entries.Json = {"profile": options.profile} if options.profile else {}
+    if options.reviewer:
+        lines["agents"] = {REVIEWER.stem: "research"}
+    return lines | (servers.recipe("filesystem")["policy"] if options.scratch else {})
+
+
+def _starter_policy(root: str) -> str:
+    stages = {"edit": "after an edit", "stop": "before a stop"}
+    checks = describe(*open_project(root, root))
+    return policyfile.starter([f"{stages[check.stage]}: {check.command}" for check in checks])
 
 
 def _base(root: str, scope: str) -> Path:

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import Item
+from tomlkit.items import AoT
 
 from agentguard.base.errors import GuardError
 from agentguard.base.terminal import printable
 from agentguard.install import changes
 from agentguard.install.entries import Json
 
-SCRATCH_RULE = {
-    "id": "mcp-writes-stay-in-scratch",
-    "tool": "mcp__filesystem__*",
-    "writes_outside": ["scratch/"],
-    "verdict": "deny",
-    "reason": "The filesystem server writes only under scratch/.",
-}
 STARTER = """\
 # agentguard's policy. The built-in rules apply whatever is written here.
 # Try a command with `agentguard explain "git reset --hard"`, and your rules with `agentguard test`.
@@ -52,29 +46,17 @@ def starter(checks: Sequence[str] | None = None) -> str:
     return STARTER.format(checks="\n" + "".join(f"# {line}\n" for line in lines))
 
 
-def edit_policy(
-    path: Path,
-    first: str,
-    profile: str | None = None,
-    agents: dict[str, str] | None = None,
-    rules: Sequence[Json] = (),
-) -> changes.Change:
-    """Start from `first` if there is no file. A rule whose id is already there stays as it is."""
+def edit_policy(path: Path, first: Callable[[], str], additions: Json) -> changes.Change:
+    """Start from `first()` if there is no file. Rules and lists that are already there stay."""
 
     def change(text: str) -> str:
-        text = text if path.exists() else first
-        if not (profile or agents or rules):
+        text = text if path.exists() else first()
+        if not additions:
             return text
         try:
             document = tomlkit.parse(text)
-            if profile:
-                document["profile"] = profile
-            for agent, its_profile in (agents or {}).items():
-                document.setdefault("agents", {})[agent] = its_profile
-            for rule in rules:
-                present = document.setdefault("rule", tomlkit.aot())
-                if all(other.get("id") != rule["id"] for other in present):
-                    present.append(_spaced(rule))
+            for key, value in additions.items():
+                _add(document, key, value)
         except (TOMLKitError, TypeError, AttributeError) as error:
             raise GuardError(f"{path} cannot be edited: {error}. Nothing was changed.") from None
         return tomlkit.dumps(document)
@@ -82,7 +64,18 @@ def edit_policy(
     return changes.edit(path, change)
 
 
-def _spaced(values: Json) -> Item:
-    table: Item = tomlkit.item(values)
-    table.trivia.indent = "\n"
-    return table
+def _add(document: tomlkit.TOMLDocument, key: str, value: Any) -> None:
+    if isinstance(value, dict):
+        table = document.setdefault(key, {})
+        for name, item in value.items():
+            if name not in table or (isinstance(item, str) and table[name] != item):
+                table[name] = item
+    elif isinstance(value, list):
+        present = document.setdefault(key, tomlkit.aot())
+        for rule in value:
+            if all(other.get("id") != rule["id"] for other in present):
+                table = tomlkit.item(rule)
+                table.trivia.indent = "" if tomlkit.dumps(document).endswith("\n\n") else "\n"
+                present.append(table if isinstance(present, AoT) else rule)
+    elif document.get(key) != value:
+        document[key] = value

@@ -1,0 +1,37 @@
+"""`agentguard pause`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+import click
+
+from agentguard.policy.load import open_project
+from agentguard.state.pause import MAX_MINUTES, pause
+
+
+@click.command("pause")
+@click.argument("minutes", type=click.IntRange(1, MAX_MINUTES), default=15)
+def command(minutes: int) -> None:
+    """Switch the guard off in this project for a while.
+
+    For 15 MINUTES unless you say otherwise, and 480 at most. Only a person at a terminal can do
+    this. It is logged, and shown when a conversation starts.
+
+    \b
+    Examples:
+      agentguard pause
+      agentguard pause 60
+    """
+    require_person()
+    until = pause(open_project(os.getcwd(), os.getcwd())[0], minutes)
+    clock = time.strftime("%H:%M", time.localtime(until))
+    click.echo(f"Paused until {clock}. `agentguard resume` ends it sooner.")
+
+
+def require_person() -> None:
+    # Claude Code marks the commands that it starts, also one that is given a terminal.
+    if not sys.stdin.isatty() or os.environ.get("CLAUDE_CODE_CHILD_SESSION"):
+        raise click.ClickException("Only a person can do this, at a terminal of their own.")

@@ -1,0 +1,102 @@
+"""The MCP servers that `mcp add` knows, and what is unsafe in a `.mcp.json`."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl
+
+from agentguard.base.errors import GuardError
+from agentguard.base.files import is_within
+from agentguard.install import changes, jsontext
+from agentguard.install.entries import Json
+from agentguard.workspace.places import Workspace
+from agentguard.workspace.secrets import is_secret_name, secrets_of
+from agentguard.workspace.secrets_values import is_distinctive, url_password
+
+KNOWN: Json = tomllib.loads(Path(__file__).with_name("servers.toml").read_text(encoding="utf-8"))
+
+
+def recipe(name: str, read_only: bool = False) -> Json:
+    """The server's `entry`, `policy` and `note`."""
+    found: Json = _merged(KNOWN[name], KNOWN[name]["read_only"] if read_only else {})
+    return found
+
+
+def _merged(base: Any, more: Any) -> Any:
+    if isinstance(base, list):
+        return base + more
+    return base | {key: _merged(base[key], v) if key in base else v for key, v in more.items()}
+
+
+def read_servers(path: Path) -> dict[str, Json]:
+    text = changes.read_plain(path)
+    servers = jsontext.parse(path, text).get("mcpServers", {})
+    if not isinstance(servers, dict) or not all(isinstance(s, dict) for s in servers.values()):
+        line = jsontext.line_of(text, ["mcpServers"])
+        raise GuardError(f"{path}, line {line}: mcpServers must give an object for each name.")
+    return servers
+
+
+def has_own_entry(path: Path, name: str) -> bool:
+    """Whether the team has configured a server of this name in its own way."""
+    ours = [None, recipe(name)["entry"], recipe(name, read_only=True)["entry"]]
+    return read_servers(path).get(name) not in ours
+
+
+def add_server(path: Path, name: str, entry: Json) -> changes.Change:
+    servers = {"mcpServers": read_servers(path) | {name: entry}}
+    return changes.edit(
+        path, lambda text: jsontext.rewrite(text, jsontext.parse(path, text) | servers)
+    )
+
+
+def risks(entry: Json, workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Each risk in a server's entry, with its fix. A secret's value is never repeated."""
+    arguments = entry.get("args")
+    arguments = [str(word) for word in arguments] if isinstance(arguments, list) else []
+    for place, name, value in _values(entry, arguments):
+        if _is_inline_secret(name, value, workspace):
+            yield f"has an inline secret in {place}", "Revoke it, and write ${VAR} in its place."
+    words = " ".join([str(entry.get("command", "")), *arguments]).split()
+    if any(word.partition("=")[0] == "--allow-mutations" for word in words):
+        yield "runs with --allow-mutations", "Remove it, so that a person approves each change."
+    if any("filesystem" in word for word in words):
+        for folder in arguments:
+            if is_within(workspace.home, _folder(folder, workspace)):
+                yield f"is rooted at {folder}", 'Give it the project alone: ".".'
+
+
+def _values(entry: Json, arguments: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Where each value stands, the name that it is given to, and the value."""
+    for table in "env", "headers":
+        values = entry.get(table)
+        for name, value in values.items() if isinstance(values, dict) else []:
+            yield f"{table}.{name}", name, str(value)
+    for index, word in enumerate(arguments):
+        option = arguments[index - 1] if index and arguments[index - 1].startswith("--") else ""
+        named = re.fullmatch(r"([\w-]+)(?:=|: *(?!//))(.*)", word)
+        yield (f"args[{index}]", *(named.groups() if named else (option, word)))
+    url = str(entry.get("url", ""))
+    yield "url", "", url
+    yield from (("url", name, value) for name, value in parse_qsl(url.partition("?")[2]))
+
+
+def _is_inline_secret(name: str, value: str, workspace: Workspace) -> bool:
+    value = re.sub(r"\$\{\w+(?::-([^}]*))?\}", r"\1", value)  # A default is a literal too.
+    secrets = secrets_of(workspace)
+    if secrets.token_in(value) or secrets.known_in(value) or url_password(value):
+        return True
+    named = is_secret_name(name) or name.lower() == "authorization"
+    return named and not value.startswith("-") and is_distinctive(value.rpartition(" ")[2])
+
+
+def _folder(argument: str, workspace: Workspace) -> str:
+    path = re.sub(r"^(~|\$HOME|\$\{HOME[^}]*\})(?=/|$)", lambda _: workspace.home, argument)
+    if re.fullmatch(r"/(home|Users)(/[^/]+)?/?", path):
+        return workspace.home  # A teammate's.
+    return os.path.realpath(os.path.join(workspace.root, path.replace("\0", "")))
