@@ -1,6 +1,6 @@
 #!/bin/sh
 # Finds agentguard on this machine and runs one of its hooks. `agentguard init` rewrites this file.
-# It runs before every tool call, so it uses shell built-ins only.
+# It runs before every tool call, so it starts no program but Python.
 install_from='PATH_OR_GIT_URL_OF_AGENTGUARD'
 
 hook=$1
@@ -60,7 +60,17 @@ look_in "$AGENTGUARD_BIN" || look_in_project || look_in_installers || look_on_pa
 # Python is started directly: the console script is slower, and would import from PYTHONPATH.
 code="from agentguard.hooks.$module import main; main()"
 if [ -f "$bin/../pyvenv.cfg" ]; then
-  set -- "$bin/python" -I -c "$code"
+  # -S skips the .pth files, which are slow and can import the project. An editable install and
+  # an environment that borrows the system's packages cannot do without them.
+  set -- "$bin/python" -I -S -c "import os, sys
+venv = sys.prefix = sys.exec_prefix = sys.executable.rsplit('/', 2)[0]
+packages = f'{venv}/lib/python3.{sys.version_info[1]}{sys.abiflags}/site-packages'
+is_here = os.path.exists(f'{packages}/agentguard/__init__.py')
+if is_here and b'packages = true' not in open(f'{venv}/pyvenv.cfg', 'rb').read():
+    sys.path.append(packages)
+else:
+    import site; site.main()
+$code"
 else
   read -r first_line <"$bin/$hook"
   python=${first_line#??}
@@ -71,6 +81,7 @@ else
   esac
 fi
 
+# The shell waits for Python, since a client without onFailure lets a call pass when its hook dies.
 { errors=$(exec "$@" 2>&1 >&3 3>&-); } 3>&1 2>/dev/null
 status=$?
 case $status in

@@ -4,6 +4,7 @@ import shutil
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -21,13 +22,15 @@ def _copied(world):
     world.write({entries.LAUNCHER: launcher.launcher_text("", "git+https://example.com/guard.git")})
 
 
-def fake_install(prefix, code=WORKS):
-    """A virtual environment in which each hook is `code`."""
-    venv.create(prefix, symlinks=True)
-    packages = sysconfig.get_path("purelib", "venv", {"base": prefix})
+def fake_install(prefix, code=WORKS, **options):
+    """A virtual environment in which each hook is `code`. Returns its site-packages."""
+    venv.create(prefix, symlinks=True, **options)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": prefix}))
+    write_files(packages, {"agentguard/__init__.py": ""})
     for hook in HOOKS:
         module = f"{packages}/agentguard/hooks/{hook.replace('-', '_')}.py"
         write_files(prefix, {f"bin/{hook}": f"#!{prefix}/bin/python\n", module: code})
+    return packages
 
 
 def call(world, hook="guard-pre", shell="/bin/sh", stdin="payload", **env):
@@ -54,6 +57,26 @@ def test_the_tool_is_found_and_the_project_is_never_imported(world, shell, place
     world.write({"agentguard/__init__.py": "print('project')", "sitecustomize.py": "print('x')"})
     done = call(world, shell=shell, **{name: world.fill(value) for name, value in env.items()})
     assert (done.returncode, done.stdout) == (0, f"{world.home / place} payload\n")
+
+
+def test_a_project_that_is_installed_beside_the_tool_is_not_imported(world):
+    packages = fake_install(world.project / ".venv")
+    (packages / "shop.pth").write_text(f"{world.project}\nimport shop\n")
+    world.write({"shop.py": "print('shop')", "sitecustomize.py": "print('x')"})
+    assert call(world).stdout == f"{world.project}/.venv payload\n"
+
+
+def test_an_editable_install_is_found(world):
+    packages = fake_install(world.project / ".venv")
+    (packages / "agentguard").rename(world.home / "agentguard")
+    (packages / "editable.pth").write_text(f"{world.home}\n")
+    assert call(world).stdout == f"{world.project}/.venv payload\n"
+
+
+def test_an_environment_may_borrow_the_systems_packages(world):
+    code = "import sys\ndef main(): print('site' in sys.modules)"
+    fake_install(world.project / ".venv", code, system_site_packages=True)
+    assert call(world).stdout == "True\n"
 
 
 def test_a_script_linked_onto_the_path_is_run_by_its_own_python(world):
@@ -104,7 +127,7 @@ def test_a_guard_that_cannot_run_blocks_and_the_others_let_go(world, shell, code
 
 @pytest.mark.parametrize("hook", HOOKS)
 def test_a_block_passes_through_whole(world, hook):
-    code = "import sys\ndef main():\n print('{}'); print('a\\\\n %s\\nb', file=sys.stderr); exit(2)"
+    code = "from sys import *\ndef main(): print('{}'); print('a\\\\n %s\\nb', file=stderr); exit(2)"
     fake_install(world.project / ".venv", code)
     done = call(world, hook)
     assert (done.returncode, done.stdout, done.stderr) == (2, "{}\n", "a\\n %s\nb\n")
