@@ -7,10 +7,10 @@ import time
 
 from agentguard.base.files import state_folder, write_atomically
 from agentguard.base.lean import load_json
+from agentguard.base.memo import read_memo, write_memo
 from agentguard.state import journal
 from agentguard.state.cuts import cut_from_store, label
 from agentguard.state.store import MB, MissingError, Store, project_folder
-from agentguard.workspace.memo import read_memo, write_memo
 from agentguard.workspace.secrets import secrets_of
 
 TYPE_CHECKING = False

@@ -10,12 +10,12 @@ import os
 import time
 
 from agentguard.base.files import write_atomically
+from agentguard.base.memo import write_memo
 from agentguard.state.copier import Copier, room_taken
 from agentguard.state.cuts import cut_from_store, label
 from agentguard.state.snapshot import Tree, is_under
 from agentguard.state.store import MB
 from agentguard.state.survey import Survey, ignored_configuration, index_path
-from agentguard.workspace.memo import write_memo
 from agentguard.workspace.secrets import MAX_FILES, secret_files, secrets_of
 from agentguard.workspace.secrets_files import matching, patterns_stamp
 

@@ -8,12 +8,12 @@ import time
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import read_bytes
+from agentguard.base.memo import read_memo
 from agentguard.state.cuts import secrets_in
 from agentguard.state.scanning import Scan
 from agentguard.state.snapshot import IN_GIT, NOT_KEPT, Tree, changed, is_under
 from agentguard.state.store import MB, MissingError, Store, on_disk, project_folder
 from agentguard.state.survey import Survey
-from agentguard.workspace.memo import read_memo
 from agentguard.workspace.secrets import secrets_of
 
 TYPE_CHECKING = False

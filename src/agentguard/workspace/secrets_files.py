@@ -7,8 +7,8 @@ import time
 import zlib
 
 from agentguard.base.files import state_folder
+from agentguard.base.memo import read_memo, write_memo
 from agentguard.base.patterns import matches
-from agentguard.workspace.memo import read_memo, write_memo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
