@@ -1,6 +1,10 @@
 #!/bin/sh
 # Finds agentguard on this machine and runs one of its hooks. `agentguard init` rewrites this file.
 # It runs before every tool call, so it starts no program but Python.
+self=${launcher:-$0} newline='
+' # A checkout may end each line with CR. Up to the next blank line, comments absorb it.
+[ ${#newline} = 1 ] || eval "$(tr -d '\r' <"$self")" #
+
 install_from='PATH_OR_GIT_URL_OF_AGENTGUARD'
 
 hook=$1
@@ -31,7 +35,6 @@ look_in() {
 
 # Only a project's own copy of this file trusts that project's environment.
 look_in_project() {
-  self=${launcher:-$0}
   case $self in /*) ;; *) self=$PWD/$self ;; esac
   root=${self%/.claude/hooks/agentguard.sh}
   main=${root%%/.claude/worktrees/*}
@@ -86,10 +89,6 @@ fi
 status=$?
 case $status in
 0 | 2) [ -z "$errors" ] || printf '%s\n' "$errors" >&2 ;;
-*)
-  newline='
-'
-  give_up "failed with status $status" "A person must run: agentguard doctor" "${errors##*"$newline"}"
-  ;;
+*) give_up "failed with status $status" "A person must run: agentguard doctor" "${errors##*"$newline"}" ;;
 esac
 exit "$status"

@@ -49,6 +49,14 @@ def test_disabled_hooks(world, name):
     assert "disableAllHooks" in faults(world, "error")
 
 
+@pytest.mark.parametrize("key", ["disableAllHooks", "allowManagedHooksOnly"])
+@pytest.mark.parametrize("name", ["managed-settings.json", "managed-settings.d/10-hooks.json"])
+def test_hooks_that_an_administrator_has_disabled(world, monkeypatch, name, key):
+    monkeypatch.setattr("agentguard.install.settings.MANAGED", str(world.home))
+    write_files(world.home, {name: json.dumps({key: True})})
+    assert key in faults(world, "error")
+
+
 def test_a_narrower_scope_turns_hooks_back_on(world):
     edit(world, USER, lambda settings: settings.update(disableAllHooks=True))
     edit(world, LOCAL, lambda settings: settings.update(disableAllHooks=False))

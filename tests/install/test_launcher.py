@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from agentguard.install import entries, launcher
+from agentguard.install import changes, entries, launcher
 from tests.world import BIN, write_files
 
 HOOKS = ["guard-pre", "validate-post", "require-green-stop"]
@@ -77,6 +77,16 @@ def test_an_environment_may_borrow_the_systems_packages(world):
     code = "import sys\ndef main(): print('site' in sys.modules)"
     fake_install(world.project / ".venv", code, system_site_packages=True)
     assert call(world).stdout == "True\n"
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_checkout_with_crlf_works_and_needs_no_update(world, shell):
+    fake_install(world.project / ".venv")
+    copy = world.project / entries.LAUNCHER
+    copy.write_bytes(copy.read_bytes().replace(b"\n", b"\r\n"))
+    done = call(world, shell=shell)
+    assert (done.stdout, done.stderr) == (f"{world.project}/.venv payload\n", "")
+    assert changes.real([launcher.update(copy)]) == []
 
 
 def test_a_script_linked_onto_the_path_is_run_by_its_own_python(world):

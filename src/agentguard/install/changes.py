@@ -56,8 +56,8 @@ class Change:
             os.chmod(target, mode)
 
 
-def replace(path: Path, text: str | None, mode: int = 0o666, summary: str = "") -> Change:
-    return Change(path, read_exactly(path), text, mode, summary)
+def replace(path: Path, text: str | None) -> Change:
+    return Change(path, read_exactly(path), text)
 
 
 def edit(path: Path, change: Callable[[str], str]) -> Change:

@@ -35,12 +35,13 @@ class Finding:
     fix: str = ""
 
 
-def examine(workspace: Workspace, policy: Policy) -> list[Finding]:
+def examine(workspace: Workspace, policy: Policy, run: bool = True) -> list[Finding]:
+    """With `run`, the installed commands are also tried on samples."""
     installed = Installed(workspace.root)
     findings = [
         *_settings(installed, workspace),
         *_entries(installed, workspace, policy),
-        *_runs(installed, workspace, policy),
+        *(_runs(installed, workspace, policy) if run else []),
         *_policy(workspace, policy),
         *_checks(workspace, policy),
         *_servers(workspace),
@@ -59,11 +60,11 @@ def _settings(installed: Installed, workspace: Workspace) -> Iterator[Finding]:
     for scope, fault in installed.dropped.items():
         level = "error" if scope in ("project", "local") else "warning"
         yield Finding(level, "settings", fault, "Fix it: Claude Code ignores the whole file.")
-    switches = [("disableAllHooks", scope) for scope in installed.loaded]
-    for key, scope in [*switches, ("allowManagedHooksOnly", "managed")]:
-        if installed.values(key).get(scope):
-            level = "error" if installed.in_force(key) else "warning"
-            yield Finding(level, "settings", f"{key} is set in {where(scope)}.", "Remove it.")
+    for key, scopes in ("disableAllHooks", ""), ("allowManagedHooksOnly", "managed"):
+        for scope, is_set in installed.values(key).items():
+            if is_set and scope.startswith(scopes):
+                level = "error" if installed.in_force(key) else "warning"
+                yield Finding(level, "settings", f"{key} is set in {where(scope)}.", "Remove it.")
     for scope, mode in installed.values("permissions", "defaultMode").items():
         if mode == "bypassPermissions" and not _in_container():
             message = f"{where(scope)} makes bypassPermissions the default, outside a container."
@@ -134,10 +135,9 @@ def _runs(installed: Installed, workspace: Workspace, policy: Policy) -> Iterato
         yield _run(script, "PreToolUse", root, env | {PIN: launcher.packaged_launcher()}, policy)
     if any(scope == "project" for scope, _, _ in installed.handlers("PreToolUse")):
         copy = Path(root, entries.LAUNCHER)  # Other clones run this one.
-        text = changes.read_exactly(copy)
-        if text is None:
+        if not copy.exists():
             yield Finding("error", "launcher", f"{entries.LAUNCHER} is missing.", INIT)
-        elif text != launcher.launcher_text(text):
+        elif changes.real([launcher.update(copy)]):
             yield Finding("warning", "launcher", f"{entries.LAUNCHER} is not this version's.", INIT)
             yield _run(script, "PreToolUse", root, env | {PIN: copy}, policy)
 

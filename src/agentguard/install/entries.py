@@ -41,7 +41,7 @@ def settings_command(hook: str) -> str:
 
 
 def plugin_command(hook: str) -> str:
-    return f'set -- {hook}; . "${{CLAUDE_PLUGIN_ROOT}}/hooks/agentguard.sh"'
+    return f'set -- {hook}; launcher="${{CLAUDE_PLUGIN_ROOT}}/hooks/agentguard.sh"; . "$launcher"'
 
 
 def group(event: str, command: Callable[[str], str] = settings_command) -> Json:

@@ -11,15 +11,22 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from agentguard.base.errors import GuardError
+from agentguard.install import changes
 from agentguard.workspace import git
 
 UNKNOWN_SOURCE = "PATH_OR_GIT_URL_OF_AGENTGUARD"
-_SOURCE_LINE = re.compile(r"^install_from='(.*)'\r?$", re.MULTILINE)
+_SOURCE_LINE = re.compile(r"^install_from='(.*)'$", re.MULTILINE)
 
 
 def packaged_launcher() -> Path:
     in_wheel = Path(__file__).with_name("agentguard.sh")
     return in_wheel if in_wheel.exists() else in_wheel.parents[3] / "hooks" / in_wheel.name
+
+
+def update(copy: Path, source: str | None = None) -> changes.Change:
+    change = changes.edit(copy, lambda text: launcher_text(text, source))
+    change.mode, change.summary = 0o777, "Finds agentguard and starts a hook."
+    return change
 
 
 def launcher_text(existing: str, source: str | None = None) -> str:

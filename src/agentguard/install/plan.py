@@ -44,8 +44,7 @@ def plan_install(root: str, options: Options) -> list[Change]:
     first = policyfile.starter if scope == "user" else partial(_starter_policy, root)
     planned = [policyfile.edit_policy(base / POLICY_FILE, first, _policy_lines(options))]
     if scope != "local" or not _is_tracked(copy):
-        text = launcher.launcher_text(changes.read_plain(copy), options.source)
-        planned.append(changes.replace(copy, text, 0o777, "Finds agentguard and starts a hook."))
+        planned.append(launcher.update(copy, options.source))
     if options.reviewer and not _reviewer_path(root, scope).exists():
         planned.append(changes.replace(_reviewer_path(root, scope), REVIEWER.read_text()))
     if scope != "user":

@@ -7,13 +7,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from agentguard.base.errors import GuardError
 from agentguard.base.files import home_folder
 from agentguard.install import changes, jsontext
 from agentguard.install.entries import Json
-from agentguard.install.shape import SETTINGS
 from agentguard.workspace.places import linked_checkouts
 
 MANAGED = (
@@ -28,25 +25,24 @@ def client_folder() -> Path:
 def settings_paths(root: str) -> dict[str, Path]:
     """By scope, each overriding the ones before it. Worktrees share the main one's local file."""
     main = root if os.path.isdir(f"{root}/.git") else (linked_checkouts(root) or [root])[0]
+    drop_ins = sorted(Path(MANAGED).glob("managed-settings.d/*.json"))
     return {
         "user": client_folder() / "settings.json",
         "project": Path(root, ".claude/settings.json"),
         "local": Path(main, ".claude/settings.local.json"),
         "managed": Path(MANAGED, "managed-settings.json"),
+        **{f"managed ({path.name})": path for path in drop_ins},
     }
 
 
 def parse_settings(path: Path, text: str) -> Json:
+    from agentguard.install.shape import first_fault  # Too slow for `--help` and completion.
+
     settings = jsontext.parse(path, text)
-    try:
-        SETTINGS.model_validate(settings)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in fault["loc"]).lstrip(".")
-        cause = "should be an object" if fault["type"] == "model_type" else fault["msg"]
-        cause = cause.removeprefix("Value error, ").removeprefix("Input ")
-        line = jsontext.line_of(text, fault["loc"])
-        raise GuardError(f"{path}, line {line}: {key}: {cause}.") from None
+    if fault := first_fault(settings):
+        location, cause = fault
+        key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
+        raise GuardError(f"{path}, line {jsontext.line_of(text, location)}: {key}: {cause}.")
     return settings
 
 

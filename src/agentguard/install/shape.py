@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, create_model
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, create_model
 
 # The key that each type of hook needs.
 NEEDED = {
@@ -79,4 +79,15 @@ _SETTINGS = {
     syntaxHighlightingDisabled terminalProgressBarEnabled useAutoModeDuringPlan verbose
     voiceEnabled""": bool,
 }
-SETTINGS = _table(_SETTINGS)
+_FILE = _table(_SETTINGS)
+
+
+def first_fault(settings: object) -> tuple[tuple[str | int, ...], str] | None:
+    """The keys that lead to it, and its cause."""
+    try:
+        _FILE.model_validate(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = "should be an object" if fault["type"] == "model_type" else fault["msg"]
+        return fault["loc"], cause.removeprefix("Value error, ").removeprefix("Input ")
+    return None
