@@ -10,6 +10,7 @@ from itertools import islice
 
 import click
 
+from agentguard.base.errors import GuardError
 from agentguard.base.terminal import printable
 from agentguard.cli.output import echo_json, styled
 from agentguard.policy.load import load_policy
@@ -58,8 +59,17 @@ def command(
     if listing or as_json:
         _list(list(islice(history.steps(now), limit)), as_json)
         return
-    target, names = _target(now, list(words))
-    plan = make_plan(target, now, [_place(here, name) for name in names])
+    target = history.find_snapshot(now, words[0]) if words else None
+    places = [_place(here, name) for name in (words[1:] if target else words)]
+    step = None if target else history.last_change(now, places)
+    target = Tree(now.workspace, step.id) if step else target
+    _check_places(places, [now, target] if target else [now])
+    if target is None:
+        raise GuardError(
+            "nothing has changed since the first snapshot, so there is nothing to undo"
+        )
+    click.echo(f"Back to before {_heading(step)}" if step else f"Back to snapshot {words[0]}")
+    plan = make_plan(target, now, places)
     _show(plan)
     if plan.is_empty or dry_run:
         click.echo("Nothing was changed.")
@@ -87,13 +97,11 @@ def _place(here: str, name: str) -> str:
     return os.path.join(os.path.realpath(folder), last)
 
 
-def _target(now: Tree, words: list[str]) -> tuple[Tree, list[str]]:
-    if words and (named := history.find_snapshot(now, words[0])):
-        click.echo(f"Back to snapshot {named.id[:ID_LENGTH]}:")
-        return named, words[1:]
-    step = history.last_change(now)
-    click.echo(f"Back to before {_heading(step)}")
-    return Tree(now.workspace, step.id), words
+def _check_places(places: list[str], trees: list[Tree]) -> None:
+    for place in places:
+        if not any(history.is_chosen(t, path, [place]) for t in trees for path in t.paths()):
+            name = trees[0].workspace.display(place)
+            raise GuardError(f"{name} is neither a snapshot's id nor a path that snapshots cover")
 
 
 def _heading(step: history.Step) -> str:

@@ -9,6 +9,7 @@ from agentguard.base.files import Lock
 from agentguard.state import journal
 from agentguard.state.store import project_folder
 from agentguard.state.summary import call_summary, without_secrets
+from agentguard.workspace.git import main_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +26,7 @@ FREE_TEXT = ("command", "reason", "message")
 
 def log_files(workspace: Workspace) -> list[str]:
     """Oldest first. A repository's worktrees share one log."""
-    main = workspace.trees[1:2] if os.path.isfile(f"{workspace.root}/.git") else []
-    folder = project_folder(main[0] if main else workspace.root)
+    folder = project_folder(main_tree(workspace))
     return [*(f"{folder}/log.{n}.jsonl" for n in range(FILES - 1, 0, -1)), f"{folder}/log.jsonl"]
 
 
@@ -39,7 +39,7 @@ def record(workspace: Workspace, kind: str, payload: Payload | None, **fields: o
         entry["tool"] = payload.tool
         entry["call"] = call_summary(workspace, payload)
     for name, value in fields.items():
-        is_text = name in FREE_TEXT and isinstance(value, str)
+        is_text = name in FREE_TEXT and value and isinstance(value, str)
         entry[name] = without_secrets(workspace, str(value)) if is_text else value
     files = log_files(workspace)
     if journal.append(files[-1], entry) > MAX_BYTES:

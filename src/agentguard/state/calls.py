@@ -33,16 +33,23 @@ def before_call(
         if payload.tool not in READING_TOOLS:
             _leave_mark(payload, {"read_only": True})
         return
+    from agentguard.state.cuts import label
     from agentguard.state.summary import call_summary
     from agentguard.state.tree import scan
+    from agentguard.workspace.git import entered
+    from agentguard.workspace.secrets import secrets_of
 
+    call = {"call_id": payload.call_id, "tool": payload.tool, "named": named[:MAX_NAMED]}
+    call["call"] = call_summary(workspace, payload)
     tree = scan(workspace, limits)
-    call = call_summary(workspace, payload)
-    start = tree.note(
-        call_id=payload.call_id, tool=payload.tool, call=call, named=named[:MAX_NAMED]
-    )
-    absent = [path for path in named if not os.path.lexists(path)]
-    _leave_mark(payload, {**start, "top": workspace.tree, "named": named, "absent": absent})
+    mark = tree.note(**call) | {"top": workspace.tree, "named": named}
+    mark["absent"] = [path for path in named if not os.path.lexists(path)]
+    files = secrets_of(workspace).files
+    mark["secrets"] = {path: [*map(label, values)] for path, values in files.items()}
+    _leave_mark(payload, mark)
+    for top in {*map(workspace.tree_of, named)} - {workspace.tree}:
+        if top:
+            scan(entered(workspace, top), limits).note(**call)
     conversation = Conversation(payload.conversation_id)
     if workspace.tree not in conversation.read("first-trees"):
         conversation.update(

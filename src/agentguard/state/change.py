@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agentguard.state import made
-from agentguard.state.snapshot import SHORT_ID, Tree, changed
+from agentguard.state.snapshot import Tree, changed
 from agentguard.state.tree import scan
 
 TYPE_CHECKING = False
@@ -39,34 +39,33 @@ def find_change(
     still_runs = payload.tool == "Monitor" or payload.input.get("run_in_background")
     if not still_runs:
         after.note(ends=payload.call_id)
-    _remember_created(payload.conversation_id, before, change, mark)
+    moved_in = _remember_created(payload.conversation_id, before, change, mark)
     unnamed = {f"{workspace.tree}/{path}" for path in change.paths}.difference(mark["named"])
     if unnamed or any(before.root[key] != after.root[key] for key in ("repos", "ignored")):
         from agentguard.state.loss import describe_loss
 
-        change.loss = describe_loss(before, after, change.paths, mark)
+        change.loss = describe_loss(before, after, change.paths, mark, bool(moved_in))
     return change
 
 
 def _remember_created(
     conversation: str, before: Tree, change: Change, mark: dict[str, Any]
-) -> None:
-    """A file that was moved or renamed is still the user's."""
+) -> list[str]:
+    """Gives the new paths that were moved in from outside the snapshot. Those stay the user's."""
     top, after = before.workspace.tree, change.after
-    gone = [entry for p in change.paths if (entry := before.entry(p)) and not after.entry(p)]
+    gone = {e.short_id for p in change.paths if (e := before.entry(p)) and not after.entry(p)}
     new = {
-        f"{top}/{p}": entry
-        for p in change.paths
-        if (entry := after.entry(p)) and not before.entry(p)
+        f"{top}/{path}": entry.short_id
+        for path in change.paths
+        if (entry := after.entry(path)) and not before.entry(path)
     }
-    unmatched = {e[1][:SHORT_ID] for e in gone} - {e[1][:SHORT_ID] for e in new.values()}
-    moved_ids = {entry[1][:SHORT_ID] for entry in gone}
+    may_be_edited_move = not gone.issubset(new.values())
     created, moved = [], []
     for path in dict.fromkeys([*new, *mark["absent"]]):
         if os.path.lexists(path):
-            is_old = os.lstat(path).st_mtime < mark["time"] - CLOCK_TICK
-            if is_old or (path in new and new[path][1][:SHORT_ID] in moved_ids):
+            if new.get(path) in gone or os.lstat(path).st_mtime < mark["time"] - CLOCK_TICK:
                 moved.append(path)
-            elif not (unmatched or os.path.isdir(path)):  # Else it may be moved and then edited.
+            elif not (may_be_edited_move or os.path.isdir(path)):
                 created.append(path)
     made.remember(conversation, created, moved[: made.MAX_PATHS])
+    return [path for path in moved if new.get(path) not in gone]

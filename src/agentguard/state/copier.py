@@ -9,14 +9,13 @@ import time
 from agentguard.base.errors import LimitError
 from agentguard.base.files import read_bytes
 from agentguard.state.cuts import cut, secrets_in
-from agentguard.state.snapshot import CUT, IN_GIT, KEPT, SHORT_ID
+from agentguard.state.snapshot import CUT, IN_GIT, KEPT, SHORT_ID, Entry
 from agentguard.state.store import MB, blob_id, on_disk
 from agentguard.workspace.git import git
 from agentguard.workspace.secrets import secrets_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agentguard.state.snapshot import Entry
     from agentguard.state.store import Store
     from agentguard.workspace.places import Workspace
 
@@ -24,11 +23,12 @@ if TYPE_CHECKING:
 MAX_COMMITTED_FILES = 6_000
 MAX_COMMITTED_BYTES = 25 * MB
 SHORTEST_SECRET_FILE = 16
+TEMPLATES = ("example", "sample", "template", ".dist", ".defaults")
 SECONDS = 4  # For one scan. The next one copies what is left.
 
 
 def room_taken(entry: Entry | None) -> int:
-    return on_disk(entry[2]) if entry and entry[3] in (KEPT, CUT) else 0
+    return on_disk(entry.size) if entry and entry.where in (KEPT, CUT) else 0
 
 
 class Copier:
@@ -69,9 +69,9 @@ class Copier:
         if fits and not is_secret:
             self._committed_files += 1
             self._committed_bytes += size
-            if (entry := self.read(path, status))[3] in (KEPT, CUT):
+            if (entry := self.read(path, status)).where in (KEPT, CUT):
                 return entry
-        return status.st_mode, git_id, size, IN_GIT
+        return Entry((status.st_mode, git_id, size, IN_GIT))
 
     def read(self, path: str, status: os.stat_result, why_not: str = "") -> Entry:
         """The file's entry. Its content is stored unless there is a reason why not."""
@@ -81,20 +81,20 @@ class Copier:
         if (data := self._content(f"{self.top}/{path}", mode)) is None:
             return _unread(status, "unreadable")
         name = blob_id(data)
-        if name[:SHORT_ID] in self._secret_ids and not os.path.basename(path).startswith(".env."):
-            why_not = "secret"  # A secret file under a new name, and not its template.
+        if name[:SHORT_ID] in self._secret_ids and not any(word in path for word in TEMPLATES):
+            why_not = "secret"  # A secret file under a new name.
         if not why_not and self.held + on_disk(size) > self.max_held:
             why_not = "full"
-        if why_not == "secret":
-            self.note_secret((mode, name, size, why_not))
         if why_not:
-            return mode, name[:SHORT_ID], size, why_not
+            return self.noted(Entry((mode, name[:SHORT_ID], size, why_not)))
         self.held += on_disk(size)
-        return mode, name, size, self._keep(name, data)
+        return Entry((mode, name, size, self._keep(name, data)))
 
-    def note_secret(self, entry: Entry) -> None:
-        if entry[2] >= SHORTEST_SECRET_FILE:
-            self._secret_ids.add(entry[1][:SHORT_ID])
+    def noted(self, entry: Entry) -> Entry:
+        """If it is a secret file's, a file with the same content will count as secret too."""
+        if entry.where == "secret" and entry.size >= SHORTEST_SECRET_FILE:
+            self._secret_ids.add(entry.short_id)
+        return entry
 
     def _content(self, path: str, mode: int) -> bytes | None:
         try:
@@ -124,4 +124,4 @@ class Copier:
 
 def _unread(status: os.stat_result, why: str) -> Entry:
     stand_in = blob_id(b"%d %d" % (status.st_size, status.st_mtime_ns))[:SHORT_ID]
-    return status.st_mode, stand_in, status.st_size, why
+    return Entry((status.st_mode, stand_in, status.st_size, why))

@@ -49,10 +49,14 @@ def refill(data: bytes, values: Iterable[str]) -> bytes:
     return as_bytes(first + "".join(filled))
 
 
-def cut_from_store(store: Store, values: list[str]) -> None:
-    """A value may have been stored as ordinary text before it was put into a secret file."""
-    needles = {as_bytes(value): value for value in values}
-    for name in store.sizes():
+def cut_from_store(store: Store, secrets: Secrets, done: set[str]) -> set[str]:
+    """A value may have been stored as ordinary text before it was put into a secret file.
+
+    Takes and gives the labels of the values that the store is free of.
+    """
+    new = {as_bytes(value): value for value in secrets.sources if label(value) not in done}
+    for name in store.sizes() if new else ():
         data = b"" if name.endswith(RECORD) else store.get(name) or b""
-        if found := [value for needle, value in needles.items() if needle in data]:
+        if found := [value for needle, value in new.items() if needle in data]:
             store.write(name, cut(data, found))
+    return done.union(map(label, new.values()))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agentguard.base.errors import GuardError
-from agentguard.base.files import parents, state_folder
+from agentguard.base.files import is_within, parents, state_folder
 from agentguard.state import journal
 from agentguard.state.loss import lost_staged
 from agentguard.state.snapshot import Tree, changed
@@ -73,14 +73,20 @@ def find_snapshot(now: Tree, name: str) -> Tree | None:
     return Tree(now.workspace, matches[0]) if matches else None
 
 
-def last_change(now: Tree) -> Step:
-    """The last call that changed anything, or else the last change of any kind."""
-    step = next((step for step in steps(now) if step.tool), None) or next(steps(now), None)
-    if step is None:
-        raise GuardError(
-            "nothing has changed since the first snapshot, so there is nothing to undo"
-        )
-    return step
+def last_change(now: Tree, places: list[str]) -> Step | None:
+    """The last call that changed a file in the places, or else the last change outside a call."""
+    outside = None
+    for step in steps(now):
+        if any(is_chosen(now, path, places) for path in step.changes):
+            if step.tool:
+                return step
+            outside = outside or step
+    return outside
+
+
+def is_chosen(tree: Tree, path: str, places: list[str]) -> bool:
+    """Whether the path lies in one of the absolute places. None stand for everything."""
+    return not places or any(is_within(f"{tree.workspace.tree}/{path}", it) for it in places)
 
 
 def find_project(folder: str) -> str:

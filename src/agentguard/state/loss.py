@@ -7,10 +7,12 @@ import os
 from agentguard.base.files import parents
 from agentguard.base.terminal import printable
 from agentguard.state import journal
+from agentguard.state.cuts import label
 from agentguard.state.snapshot import ID_LENGTH, NOT_KEPT, SHORT_ID
 from agentguard.state.store import blob_id
 from agentguard.state.survey import build_output
 from agentguard.workspace.git import answer
+from agentguard.workspace.secrets import secrets_of
 from agentguard.workspace.secrets_files import matching
 
 TYPE_CHECKING = False
@@ -25,35 +27,42 @@ LONGEST_CALL_SECONDS = 600
 PUNCTUATION = bytes.maketrans(b"\"'`,;:()[]{}<>=+*/.-", b" " * 20)
 
 
-def describe_loss(before: Tree, after: Tree, paths: list[str], mark: dict[str, Any]) -> str | None:
-    """The message for the agent and the user, or None if nothing was lost."""
+def describe_loss(
+    before: Tree, after: Tree, paths: list[str], mark: dict[str, Any], has_arrivals: bool
+) -> str | None:
+    """The message for the agent and the user, or None if nothing was lost.
+
+    `has_arrivals` says that older files from outside the snapshot have turned up in the tree.
+    """
     dirty, now_dirty = before.listed("dirty"), after.listed("dirty")
     lost_repos = before.root["repos"].keys() - after.root["repos"].keys()
-    elsewhere = {entry[1][:SHORT_ID] for path in paths if (entry := after.entry(path))}
+    elsewhere = {entry.short_id for path in paths if (entry := after.entry(path))}
+    emptied = _lost_secrets(after, mark["secrets"])
     lost = lost_staged(before, after)
+    moved: set[str] = set()
     for path in _unnamed(before, paths, mark["named"]):
         entry = before.entry(path)
-        if not (entry and entry[2]) or entry[1][:SHORT_ID] in elsewhere:
-            continue
-        is_only_copy = path in dirty or entry[3] == "secret" or before.repo_of(path) in lost_repos
-        if is_only_copy and _is_destroyed(
-            before, after, path, path in dirty and path not in now_dirty
-        ):
-            lost[path] = entry[1]
+        if entry and entry.short_id in elsewhere:
+            moved.update(place[1:] for place in parents(f"/{path}"))
+        elif entry and entry.size:
+            is_work = path in dirty or entry.where == "secret" or before.repo_of(path) in lost_repos
+            is_reverted = path in dirty and path not in now_dirty
+            if path in emptied or (is_work and _is_destroyed(before, after, path, is_reverted)):
+                lost[path] = entry.id
     repos = [f"{repo}.git" for repo in sorted(lost_repos)]
-    ignored = [
-        path for path in lost_ignored(before, after) if not _was_moved(before, path, elsewhere)
-    ]
+    ignored = [] if has_arrivals else lost_ignored(before, after)
+    ignored = [path for path in ignored if path.rstrip("/") not in moved]
     if not (lost or repos or ignored):
         return None
     named = mark["named"] + _named_in_parallel(before, mark)
-    files = _unnamed(before, _outside_git(before, lost, mark["time"]), named)
-    return _message(before, files, _unnamed(before, ignored, named), _unnamed(before, repos, named))
+    files = _outside_git(before, lost, mark["time"])
+    return _message(before, *(_unnamed(before, it, named) for it in (files, ignored, repos)))
 
 
-def _was_moved(before: Tree, path: str, ids: set[str]) -> bool:
-    entry = before.entry(path)
-    return entry is not None and entry[1] in ids
+def _lost_secrets(after: Tree, labels: dict[str, list[str]]) -> set[str]:
+    """The secret files that held a value which none holds now."""
+    known, start = set(map(label, secrets_of(after.workspace).sources)), len(after.workspace.tree)
+    return {path[start + 1 :] for path in labels if not known.issuperset(labels[path])}
 
 
 def _unnamed(tree: Tree, paths: list[str], named: list[str]) -> list[str]:
@@ -69,18 +78,16 @@ def _is_destroyed(before: Tree, after: Tree, path: str, is_reverted: bool) -> bo
     old, new = before.entry(path), after.entry(path)
     if new is None:
         return not os.path.isfile(f"{after.workspace.tree}/{path}")
-    if old is None or old[1] == new[1]:
+    if old is None or old.id == new.id:
         return False
     heads = [tree.root["repos"].get(tree.repo_of(path), {}).get("head") for tree in (before, after)]
-    if new[2] == 0 or (is_reverted and heads[0] == heads[1]):
+    if new.size == 0 or (is_reverted and heads[0] == heads[1]):
         return True
     had, has = before.content(path), after.content(path)
     if had is None or has is None or b"\0" in had:
         return False  # A database or an image changes all over in honest work.
-    words = set(had.translate(PUNCTUATION).split())
-    return (
-        len(words.intersection(has.translate(PUNCTUATION).split())) < len(words) * SURVIVING_SHARE
-    )
+    words, left = (set(data.translate(PUNCTUATION).split()) for data in (had, has))
+    return len(words & left) < len(words) * SURVIVING_SHARE
 
 
 def lost_staged(before: Tree, after: Tree) -> dict[str, str]:
@@ -92,7 +99,7 @@ def lost_staged(before: Tree, after: Tree) -> dict[str, str]:
             is_dropped = path not in now.get("staged", {}) and now.get("head") == facts["head"]
             if staged["only_copy"] and is_dropped:
                 entry = after.entry(path)
-                if not (entry and entry[1] == staged["id"]):
+                if not (entry and entry.id == staged["id"]):
                     lost[path] = staged["id"]
     return lost
 
@@ -135,11 +142,11 @@ def _named_in_parallel(tree: Tree, mark: dict[str, Any]) -> list[str]:
 
 
 def _message(before: Tree, files: list[str], ignored: list[str], repos: list[str]) -> str | None:
-    gone = {p for p in files if (entry := before.entry(p)) and entry[3] in NOT_KEPT}.union(ignored)
+    gone = {p for p in files if (entry := before.entry(p)) and entry.where in NOT_KEPT}
+    gone.update(ignored)
     lines = []
     if kept := sorted(set(files) - gone):
-        command = f"agentguard undo {before.id[:ID_LENGTH]}"
-        lines.append(f"Lost: {_listed(kept)}. To put it back: `{command}`.")
+        lines.append(f"Lost: {_listed(kept)}. To put it back: `{_undo_command(before, kept)}`.")
     if gone:
         lines.append(f"Lost, and in no snapshot: {_listed(sorted(gone))}.")
     if repos:
@@ -147,6 +154,19 @@ def _message(before: Tree, files: list[str], ignored: list[str], repos: list[str
     advice = "Unless that was intended, tell the user before going on."
     opening = "agentguard: this call destroyed work that it did not name."
     return " ".join([opening, *lines, advice]) if lines else None
+
+
+def _undo_command(before: Tree, paths: list[str]) -> str:
+    """For those paths alone where it can name them, so that it takes back no later work."""
+    import shlex
+
+    workspace = before.workspace
+    words = ["agentguard", "undo", before.id[:ID_LENGTH]]
+    if workspace.cwd != workspace.root:
+        words += ["--project", workspace.tree]
+    if len(paths) <= MAX_LISTED and all(p.isprintable() and p[0] != "-" for p in paths):
+        words += paths
+    return printable(shlex.join(words))
 
 
 def _listed(paths: list[str]) -> str:

@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentguard.base.errors import GuardError
-from agentguard.base.files import is_within
 from agentguard.state import audit, staging
-from agentguard.state.cuts import MARK, refill, secrets_in
+from agentguard.state.cuts import refill, secrets_in
+from agentguard.state.history import is_chosen
 from agentguard.state.loss import lost_ignored
 from agentguard.state.snapshot import CUT, ID_LENGTH, IN_GIT, NOT_KEPT, Entry, Tree, changed
 from agentguard.state.store import blob_id
 from agentguard.state.tree import scan
 from agentguard.workspace.secrets import HIDDEN, secrets_of
+
+BATCH = 500  # Files that are read from git at once.
 
 
 @dataclass
@@ -36,24 +38,14 @@ class Plan:
 
 def make_plan(target: Tree, now: Tree, places: list[str]) -> Plan:
     """What it takes to bring back everything, or only what lies in the absolute `places`."""
-    top = now.workspace.tree
-    for place in places:
-        known = (f"{top}/{path}" for tree in (target, now) for path in tree.paths())
-        if not any(is_within(path, place) for path in known):
-            name = now.workspace.display(place)
-            raise GuardError(f"{name} is neither a snapshot's id nor a path that snapshots cover")
-
-    def is_chosen(path: str) -> bool:
-        return not places or any(is_within(f"{top}/{path}", place) for place in places)
-
-    plan = Plan(target, now)
+    plan = Plan(target, now, notes=staging.notes(target, now))
     paths = changed(target, now)
     gone = [path for path in lost_ignored(target, now) if path.endswith("/")]
-    added = {entry[1]: p for p in paths if (entry := now.entry(p)) and not target.entry(p)}
-    for path in filter(is_chosen, paths):
+    added = {e.short_id: p for p in paths if (e := now.entry(p)) and not target.entry(p)}
+    for path in (path for path in paths if is_chosen(now, path, places)):
         old, new = target.entry(path), now.entry(path)
-        if old and old[3] in NOT_KEPT and not new and old[1] in added:
-            plan.moves[path] = added.pop(old[1])
+        if old and old.where in NOT_KEPT and not new and old.id in added:
+            plan.moves[path] = added.pop(old.id)
         elif reason := _obstacle(old, new) or (not old and _may_come_from(gone, target, path)):
             plan.skipped[path] = reason
         else:
@@ -61,22 +53,21 @@ def make_plan(target: Tree, now: Tree, places: list[str]) -> Plan:
     for path in plan.moves.values():
         plan.skipped.pop(path, None)
         plan.actions.pop(path, None)
-    plan.skipped |= {
-        path: f"not in the snapshot: {NOT_KEPT['ignored']}"
-        for path in gone
-        if is_chosen(path) and not any(p.startswith(path) for p in paths)
-    }
-    plan.index = {p: line for p, line in staging.changes(target, now).items() if is_chosen(p)}
-    plan.notes = staging.notes(target, now)
+    for folder in gone:
+        if is_chosen(now, folder, places) and not any(p.startswith(folder) for p in paths):
+            plan.skipped[folder] = f"not in the snapshot: {NOT_KEPT['ignored']}"
+    staged = staging.changes(target, now)
+    plan.index = {path: line for path, line in staged.items() if is_chosen(now, path, places)}
     return plan
 
 
 def _obstacle(old: Entry | None, new: Entry | None) -> str:
-    if old and old[3] in NOT_KEPT:
-        return f"not in the snapshot: {NOT_KEPT[old[3]]}"
-    if new and new[3] in NOT_KEPT:
-        return f"what is there now could not be saved first: {NOT_KEPT[new[3]]}"
-    if new and new[3] == CUT and not old:
+    if old and old.where in NOT_KEPT:
+        return f"not in the snapshot: {NOT_KEPT[old.where]}"
+    if new and new.where in NOT_KEPT:
+        advice = "; move it away and undo again" if old else ""
+        return f"what is there now could not be saved first: {NOT_KEPT[new.where]}{advice}"
+    if new and new.where == CUT and not old:
         return "it holds a token, which no snapshot would keep"
     return ""
 
@@ -97,15 +88,16 @@ def carry_out(plan: Plan, limits: dict[str, int]) -> dict[str, str]:
     plan.now.note(call_id=call_id, tool="undo", call=f"agentguard undo {name}")
     audit.record(workspace, "undo", None, call=f"agentguard undo {name}", files=len(plan.actions))
     problems = {}
+    paths = [*sorted(plan.actions, key=lambda path: plan.actions[path] != "delete"), *plan.moves]
     with plan.now.store.lock:
-        wanted = [p for p in plan.actions if (e := plan.target.entry(p)) and e[3] in (IN_GIT, CUT)]
-        in_git = staging.blobs(plan.target, wanted)
-        deletions_first = sorted(plan.actions, key=lambda path: plan.actions[path] != "delete")
-        for path in (*deletions_first, *plan.moves):
-            try:
-                _apply(plan, path, in_git.get(path))
-            except (OSError, GuardError) as error:
-                problems[path] = getattr(error, "strerror", None) or str(error)
+        for start in range(0, len(paths), BATCH):
+            batch = paths[start : start + BATCH]
+            in_git = staging.blobs(plan.target, batch)
+            for path in batch:
+                try:
+                    _apply(plan, path, in_git.get(path))
+                except (OSError, GuardError) as error:
+                    problems[path] = getattr(error, "strerror", None) or str(error)
         problems |= staging.stage(plan.target, plan.index)
     scan(workspace, limits).note(ends=call_id)
     return problems
@@ -124,33 +116,33 @@ def _apply(plan: Plan, path: str, in_git: bytes | None) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         os.rename(top / plan.moves[path], file)
         return
-    data, is_whole = _content(plan, path, entry, in_git)
-    _write(file, data, entry[0])
+    now, secrets = plan.now.entry(path), secrets_of(plan.now.workspace)
+    present = secrets_in(file.read_bytes(), secrets) if now and stat.S_ISREG(now.mode) else set()
+    data, is_whole = _content(plan.target, entry, in_git, [*secrets.sources, *present])
+    dropped = present and present - secrets_in(data, secrets)
+    is_only_copy = now and now.where == CUT and dropped - secrets.sources.keys()
+    if is_only_copy or (dropped and not is_whole):
+        raise GuardError("left as it is: it now holds a secret, which no snapshot would keep")
+    _write(file, data, entry.mode)
     if not is_whole:
         raise GuardError(f"restored with {HIDDEN} for a secret, which no snapshot keeps")
 
 
-def _content(plan: Plan, path: str, entry: Entry, in_git: bytes | None) -> tuple[bytes, bool]:
-    """The file's bytes, and whether every secret that was cut from them could be put back."""
+def _content(
+    target: Tree, entry: Entry, in_git: bytes | None, values: list[str]
+) -> tuple[bytes, bool]:
+    """The file's bytes, and whether every secret that was cut from them is among the values."""
     if in_git is not None:
-        for data in (in_git, in_git.replace(b"\n", b"\r\n")):
-            if len(data) == entry[2]:
+        for data in (in_git, in_git.replace(b"\n", b"\r\n")):  # As git may check it out.
+            if len(data) == entry.size:
                 return data, True
-    stored = plan.target.store.get(entry[1])
-    if stored is None:
-        raise GuardError("only git had it; try `git restore`" if entry[3] == IN_GIT else "damaged")
-    now = plan.now.entry(path)
-    secrets = secrets_of(plan.now.workspace)
-    if MARK.encode() not in stored and not (now and now[3] == CUT):
-        return stored, True
-    file = Path(plan.now.workspace.tree, path)
-    present = secrets_in(file.read_bytes(), secrets) if now and stat.S_ISREG(now[0]) else set()
-    data = refill(stored, [*secrets.sources, *present])
-    is_whole = blob_id(data) == entry[1]
-    dropped = present - secrets_in(data, secrets)
-    if dropped - secrets.sources.keys() or (dropped and not is_whole):
-        raise GuardError("left as it is: it now holds a secret, which no snapshot would keep")
-    return data, is_whole
+    if (stored := target.store.get(entry.id)) is None:
+        in_git_only = "only git had it; try `git restore`"
+        raise GuardError(in_git_only if entry.where == IN_GIT else "its copy is damaged")
+    data = refill(stored, values)
+    if data != stored and blob_id(stored) != entry.id:
+        return data, blob_id(data) == entry.id
+    return stored, True
 
 
 def _write(file: Path, data: bytes, mode: int) -> None:

@@ -6,10 +6,9 @@ import os
 import time
 
 from agentguard.base.files import state_folder, write_atomically
-from agentguard.base.lean import load_json
 from agentguard.base.memo import read_memo, write_memo
 from agentguard.state import journal
-from agentguard.state.cuts import cut_from_store, label
+from agentguard.state.cuts import cut_from_store
 from agentguard.state.store import MB, MissingError, Store, project_folder
 from agentguard.workspace.secrets import secrets_of
 
@@ -29,7 +28,9 @@ def tidy(workspace: Workspace, limits: dict[str, int]) -> None:
     store = Store(project_folder(workspace.tree))
     if os.path.exists(store.journal):
         with store.lock:
-            _cut_new_secrets(workspace, store)
+            if memo := read_memo(store.memo):  # A scan leaves this to us if the store is large.
+                labels = cut_from_store(store, secrets_of(workspace), memo["labels"])
+                write_memo(store.memo, {**memo, "labels": labels})
             if _is_due(store, limits):
                 prune(store, limits)
     marker = state_folder("tidied")
@@ -48,19 +49,10 @@ def _is_due(store: Store, limits: dict[str, int]) -> bool:
     )
 
 
-def _cut_new_secrets(workspace: Workspace, store: Store) -> None:
-    """A scan does this too, unless the store is too large to search during a call."""
-    memo = read_memo(store.memo)
-    new = [v for v in secrets_of(workspace).sources if label(v) not in memo.get("labels", [])]
-    if memo and new:
-        cut_from_store(store, new)
-        write_memo(store.memo, {**memo, "labels": memo["labels"].union(map(label, new))})
-
-
 def prune(store: Store, limits: dict[str, int]) -> None:
     """Drop the oldest snapshots, and what only they used. The caller holds the store's lock."""
     memo, sizes = read_memo(store.memo), store.sizes()
-    needed = set(memo.get("listings", {}).values())
+    needed: set[str] = set()
     _mark(store, memo.get("tree", ""), needed)
     total = sum(sizes.get(name, 0) for name in needed)
     oldest = time.time() - limits["max_age_days"] * DAY
@@ -89,12 +81,12 @@ def _mark(store: Store, tree: str, needed: set[str]) -> set[str]:
         return set()
     used = {tree}
     try:
-        root = load_json(store.record(tree).decode())
+        root = store.record(tree)
         used.update([root["dirty"], root["ignored"]])
         used.update(s["id"] for repo in root["repos"].values() for s in repo["staged"].values())
         for bucket in {name for name, _ in root["buckets"].values()} - needed:
             used.add(bucket)
-            used.update(entry[1] for entry in load_json(store.record(bucket).decode()).values())
+            used.update(entry[1] for entry in store.record(bucket).values())
     except MissingError:
         pass
     added = used - needed

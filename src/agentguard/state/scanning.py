@@ -10,11 +10,11 @@ import os
 import time
 
 from agentguard.base.files import write_atomically
-from agentguard.base.memo import write_memo
+from agentguard.base.memo import read_memo, write_memo
 from agentguard.state.copier import Copier, room_taken
-from agentguard.state.cuts import cut_from_store, label
-from agentguard.state.snapshot import Tree, is_under
-from agentguard.state.store import MB
+from agentguard.state.cuts import cut_from_store
+from agentguard.state.snapshot import Entry, Tree, is_under
+from agentguard.state.store import MB, MissingError
 from agentguard.state.survey import Survey, ignored_configuration, index_path
 from agentguard.workspace.secrets import MAX_FILES, secret_files, secrets_of
 from agentguard.workspace.secrets_files import matching, patterns_stamp
@@ -23,8 +23,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from agentguard.state.snapshot import Entry
-    from agentguard.state.store import Store
     from agentguard.workspace.places import Workspace
 
 MAX_CONFIG_BYTES = 256_000  # A larger ignored file is data, and no part of the fingerprint.
@@ -32,33 +30,33 @@ MAX_BYTES_TO_SEARCH = 100 * MB  # In a larger store, new secrets are cut out at 
 
 
 class Scan:
-    """`last` is the memo that the scan before left, or empty."""
+    """`last` is the memo that the scan before left, or empty. The caller holds the store's lock."""
 
-    def __init__(
-        self, workspace: Workspace, limits: dict[str, int], store: Store, last: dict[str, Any]
-    ) -> None:
+    def __init__(self, workspace: Workspace, limits: dict[str, int], last: dict[str, Any]) -> None:
         self.workspace = workspace
         self.limits = limits
-        self.store = store
         self.stamp = (patterns_stamp(workspace), limits["max_file_mb"], limits["max_total_mb"])
-        self.labels = set(last.get("labels", []))  # Of the values that the store is free of.
         self.last = last if last.get("stamp") == self.stamp else {}
         self.previous = Tree(workspace, self.last.get("tree", ""))
+        self.store = self.previous.store
         self.survey = Survey(workspace, self.last.get("indexes", {}))
-        self.copier = Copier(workspace, store, limits, self.last.get("held", 0))
-        self.used: int = last["used"] if last else sum(store.sizes().values())
-        self.was_seen: dict[str, tuple[object, Entry]] = self.last.get("seen", {})
-        self.seen: dict[str, tuple[object, Entry]] = {}
+        self.copier = Copier(workspace, self.store, limits, self.last.get("held", 0))
+        self.labels: set[str] = last.get("labels", set())
+        self.used: int = last["used"] if last else sum(self.store.sizes().values())
+        # For each dirty or configuration file: its stamp when it was read, and its entry.
+        self.was_seen: dict[str, tuple[object, Any]] = self.last.get("seen", {})
+        self.seen: dict[str, tuple[object, Any]] = {}
 
     def run(self) -> Tree:
-        listings, reindexed = self._index_changes()
+        reindexed = self._index_changes()
         config, is_output = ignored_configuration(
             self.workspace, self.survey.ignored, self.last.get("is_output", {})
         )
         watched = self.survey.dirty | config
         paths = watched.union(reindexed, self.last.get("watched", []))
         secret = self._secret_paths(paths)
-        self._cut_new_secrets()
+        if self.used <= MAX_BYTES_TO_SEARCH:
+            self.labels = cut_from_store(self.store, secrets_of(self.workspace), self.labels)
         entries: dict[str, Entry | None] = {}
         for path in sorted(paths, key=lambda path: self._urgency(path, secret)):
             git_id = reindexed.get(path, "")
@@ -67,47 +65,46 @@ class Scan:
                 self.copier.held -= room_taken(old)
                 if (new := self._entry(path, git_id, path in secret, path in config)) != old:
                     entries[path] = new
-        if copies := {p for p, entry in entries.items() if entry and entry[3] == "secret"} - secret:
+        if copies := {p for p, e in entries.items() if e and e.where == "secret"} - secret:
             secret_files(self.workspace, copies)
         self._keep_staged(secret | copies)
-        lists = {"dirty": self.survey.dirty, "ignored": self.survey.ignored}
-        tree = self.previous.updated(self.store, entries, self.survey.repos, lists)
-        self._remember(tree, listings=listings, watched=watched, is_output=is_output)
+        tree = self.previous.updated(
+            entries,
+            repos=self.survey.repos,
+            dirty=self.store.put(sorted(self.survey.dirty)),
+            ignored=self.store.put(sorted(self.survey.ignored)),
+        )
+        self._remember(tree, watched=watched, is_output=is_output)
         return tree
 
-    def _index_changes(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Each stored index listing, and git's id ("" if gone) for each path whose entry moved."""
-        old: dict[str, str] = self.last.get("listings", {})
-        listings = {repo: old[repo] for repo in self.survey.indexes if repo in old}
-        for repo, listing in self.survey.listings.items():
-            listings[repo] = self.store.put(os.fsencode(listing))
+    def _index_changes(self) -> dict[str, str]:
+        """Git's id, or "" if it has gone, for each path whose entry in an index has changed."""
+        if self.survey.indexes == self.last.get("indexes"):
+            return {}
+        memo = read_memo(self.store.listings) if self.last else {}
+        if memo.get("indexes") != self.last.get("indexes"):
+            raise MissingError("the last scan was cut short")
+        old = memo.get("listings", {})
+        new = {repo: old.get(repo) for repo in self.survey.indexes} | self.survey.listings
+        write_memo(self.store.listings, {"indexes": self.survey.indexes, "listings": new})
         gone, ids = {}, {}
-        for repo in old.keys() | listings.keys():
-            if old.get(repo) != listings.get(repo):
-                text = os.fsdecode(self.store.record(old[repo])) if repo in old else ""
-                before = set(text.split("\0")[:-1])
-                after = set(self.survey.listings.get(repo, "").split("\0")[:-1])
+        for repo in old.keys() | new.keys():
+            if old.get(repo) != new.get(repo):
+                before, after = (set(it.get(repo, "").split("\0")) for it in (old, new))
                 gone.update({repo + index_path(line): "" for line in before - after})
                 ids.update({repo + index_path(x): x.split(" ", 3)[2] for x in after - before})
-        return listings, gone | ids
+        return gone | ids
 
     def _secret_paths(self, paths: set[str]) -> set[str]:
         """Their values are learnt here, before any other file is copied."""
         secrets, start = secrets_of(self.workspace), len(self.workspace.tree) + 1
         secret = {file[start:] for file in secrets.in_project}
         for path, (_, entry) in self.was_seen.items():
-            if entry[3] == "secret":
+            if self.copier.noted(Entry(entry)).where == "secret":
                 secret.add(path)
-                self.copier.note_secret(entry)
         if found := matching(self.workspace, "secret", paths - secret - self.was_seen.keys()):
             secrets.learn(secret_files(self.workspace, found)[:MAX_FILES])
         return secret.union(found)
-
-    def _cut_new_secrets(self) -> None:
-        new = [v for v in secrets_of(self.workspace).sources if label(v) not in self.labels]
-        if new and self.used <= MAX_BYTES_TO_SEARCH:
-            cut_from_store(self.store, new)
-            self.labels.update(map(label, new))
 
     def _urgency(self, path: str, secret: set[str]) -> tuple[int, int, str]:
         """Secret files, so that their copies are known; then work; then what git also has."""
@@ -134,8 +131,8 @@ class Scan:
             if is_under(path, self.survey.ignored):
                 return None
         entry = self.copier.read(path, status, "secret" if is_secret else "ignored" * is_config)
-        is_final = entry[3] == "large" or (entry[3] != "late" and _is_settled(status))
-        self.seen[path] = (_stamp(status, is_config) if is_final else None, entry)
+        is_final = entry.where == "large" or (entry.where != "late" and _is_settled(status))
+        self.seen[path] = (_stamp(status, is_config) if is_final else None, tuple(entry))
         return entry
 
     def _keep_staged(self, secret: set[str]) -> None:

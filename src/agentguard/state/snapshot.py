@@ -10,7 +10,7 @@ import os
 import time
 import zlib
 
-from agentguard.base.lean import dump_json, load_json
+from agentguard.base.lean import dump_json
 from agentguard.state import journal
 from agentguard.state.cuts import refill
 from agentguard.state.store import Store, blob_id, project_folder
@@ -19,13 +19,12 @@ from agentguard.workspace.secrets import secrets_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
+    from collections.abc import Collection
     from typing import Any
 
     from agentguard.workspace.places import Workspace
 
-# A file's mode, the id of its content, its size, and where the content is: one of the below.
-Entry = tuple[int, str, int, str]
+# Where a file's content is.
 KEPT = "kept"
 CUT = "cut"  # Kept, but for a token that is known from nowhere else.
 IN_GIT = "git"
@@ -41,6 +40,16 @@ SHORT_ID = 12  # All that is recorded of the id of a secret or ignored file.
 ID_LENGTH = 8  # Of a snapshot, as people see it.
 BUCKETS = 128
 VERSION = 1
+
+
+class Entry(tuple[int, str, int, str]):
+    """One file or link. A named tuple, but for the cost of importing `collections`."""
+
+    mode = property(lambda self: self[0])
+    id = property(lambda self: self[1])
+    short_id = property(lambda self: self[1][:SHORT_ID])
+    size = property(lambda self: self[2])
+    where = property(lambda self: self[3])
 
 
 def bucket_of(path: str) -> str:
@@ -73,7 +82,7 @@ class Tree:
 
     @classmethod
     def from_record(cls, workspace: Workspace, record: dict[str, Any]) -> Tree:
-        """Using it raises GuardError if it has expired, or was of another work tree."""
+        """Using it raises GuardError if it has expired."""
         return cls(workspace, record["tree"])
 
     def note(self, **fields: object) -> dict[str, Any]:
@@ -86,12 +95,12 @@ class Tree:
     def root(self) -> dict[str, Any]:
         """Its `buckets`, and its `repos`, each with `head`, `branch`, `staged` and `unmerged`."""
         if self._root is None:
-            self._root = self._load(self.id) if self.id else {"buckets": {}, "repos": {}}
+            self._root = self.store.record(self.id) if self.id else {"buckets": {}, "repos": {}}
         return self._root
 
     def listed(self, name: str) -> set[str]:
         """The "dirty" paths, which were not committed, or the "ignored" files and folders."""
-        return set(self._load(self.root[name]))
+        return set(self.store.record(self.root[name]))
 
     @property
     def fingerprint(self) -> str:
@@ -99,14 +108,11 @@ class Tree:
         digests = sorted(digest for _, digest in self.root["buckets"].values())
         return blob_id("".join(digests).encode())
 
-    def _load(self, name: str) -> Any:
-        return load_json(self.store.record(name).decode())
-
     def bucket(self, key: str) -> dict[str, Entry]:
         if key not in self._buckets:
             stored = self.root["buckets"].get(key)
-            entries = self._load(stored[0]) if stored else {}
-            self._buckets[key] = {path: tuple(entry) for path, entry in entries.items()}
+            entries = self.store.record(stored[0]) if stored else {}
+            self._buckets[key] = {path: Entry(entry) for path, entry in entries.items()}
         return self._buckets[key]
 
     def entry(self, path: str) -> Entry | None:
@@ -118,75 +124,50 @@ class Tree:
     def content(self, path: str) -> bytes | None:
         """The file's bytes; None if it did not exist or was not kept."""
         entry = self.entry(path)
-        if entry is None or entry[3] in NOT_KEPT:
+        if entry is None or entry.where in NOT_KEPT:
             return None
-        if (data := self.store.get(entry[1])) is not None:
+        if (data := self.store.get(entry.id)) is not None:
             return refill(data, secrets_of(self.workspace).sources)
         folder = f"{self.workspace.tree}/{self.repo_of(path)}"
-        status, output = git(folder, "cat-file", "blob", entry[1])
+        status, output = git(folder, "cat-file", "blob", entry.id)
         return None if status else os.fsencode(output)
 
     def repo_of(self, path: str) -> str:
         """The folder of the innermost repository that holds the path: "" or `name/`."""
         return max((r for r in self.root["repos"] if path.startswith(r)), key=len, default="")
 
-    def updated(
-        self,
-        store: Store,
-        entries: dict[str, Entry | None],
-        repos: dict[str, Any],
-        lists: dict[str, set[str]],
-    ) -> Tree:
+    def updated(self, entries: dict[str, Entry | None], **facts: object) -> Tree:
         """Store the tree that differs from this one by the entries, where None is no file."""
-        edited: dict[str, dict[str, Entry]] = {}
+        edited: dict[str, dict[str, Entry | None]] = {}
         for path, entry in entries.items():
-            key = bucket_of(path)
-            if key not in edited:
-                edited[key] = dict(self.bucket(key))
-            if entry:
-                edited[key][path] = entry
-            else:
-                edited[key].pop(path, None)
+            edited.setdefault(bucket_of(path), {})[path] = entry
         buckets = dict(self.root["buckets"])
-        for key, bucket in edited.items():
-            buckets[key] = _store_bucket(store, sorted(bucket.items()))
+        for key, edits in edited.items():
+            bucket = {path: e for path, e in sorted((self.bucket(key) | edits).items()) if e}
+            content = dump_json([(path, e.mode, e.short_id) for path, e in bucket.items()])
+            buckets[key] = bucket and [self.store.put(bucket), blob_id(content.encode())[:16]]
         filled = {key: buckets[key] for key in sorted(buckets) if buckets[key]}
-        root = {"v": VERSION, "buckets": filled, "repos": repos}
-        root.update({name: store.put(dump_json(sorted(lists[name])).encode()) for name in lists})
-        return Tree(self.workspace, store.put(dump_json(root).encode()), root)
-
-
-def _store_bucket(store: Store, items: list[tuple[str, Entry]]) -> list[str]:
-    if not items:
-        return []
-    content = dump_json([(path, entry[0], entry[1][:SHORT_ID]) for path, entry in items])
-    return [store.put(dump_json(dict(items)).encode()), blob_id(content.encode())[:16]]
-
-
-def is_same(one: Entry | None, other: Entry | None) -> bool:
-    if one is None or other is None:
-        return one is other
-    if (one[3] == "late") != (other[3] == "late"):  # Read only by the later scan.
-        return (one[0], one[2]) == (other[0], other[2])
-    return one[0] == other[0] and one[1][:SHORT_ID] == other[1][:SHORT_ID]
-
-
-def differing(before: Tree, after: Tree) -> Iterable[str]:
-    old, new = before.root["buckets"], after.root["buckets"]
-    for key in old.keys() | new.keys():
-        if old.get(key) != new.get(key):
-            one, other = before.bucket(key), after.bucket(key)
-            paths = {path for path, _ in one.items() ^ other.items()}
-            yield from (path for path in paths if not is_same(one.get(path), other.get(path)))
+        root = {"v": VERSION, "buckets": filled, **facts}
+        return Tree(self.workspace, self.store.put(root), root)
 
 
 def changed(before: Tree, after: Tree) -> list[str]:
     """The paths whose content or mode differs. To start or stop ignoring a file is no change."""
     if before.id == after.id:
         return []
-    sides = [(tree, tree.listed("ignored")) for tree in (before, after)]
-    return sorted(
-        path
-        for path in differing(before, after)
-        if not any(not tree.entry(path) and is_under(path, ignored) for tree, ignored in sides)
-    )
+    was_ignored, is_ignored = before.listed("ignored"), after.listed("ignored")
+
+    def is_change(path: str) -> bool:
+        old, new = before.entry(path), after.entry(path)
+        if not old:
+            return not is_under(path, was_ignored)
+        if not new:
+            return not (is_under(path, is_ignored) and os.path.lexists(f"{top}/{path}"))
+        if (old.where == "late") != (new.where == "late"):  # Only one scan has read it.
+            return (old.mode, old.size) != (new.mode, new.size)
+        return (old.mode, old.short_id) != (new.mode, new.short_id)
+
+    top, one, other = after.workspace.tree, before.root["buckets"], after.root["buckets"]
+    keys = [key for key in one.keys() | other.keys() if one.get(key) != other.get(key)]
+    paths = {p for key in keys for p, _ in before.bucket(key).items() ^ after.bucket(key).items()}
+    return sorted(filter(is_change, paths))

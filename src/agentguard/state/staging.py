@@ -80,7 +80,7 @@ def blobs(tree: Tree, paths: list[str]) -> dict[str, bytes]:
     """The content of those files that the repository has."""
     found = {}
     for repo, group in groupby(sorted(paths, key=tree.repo_of), tree.repo_of):
-        ids = {path: entry[1] for path in group if (entry := tree.entry(path))}
+        ids = {path: entry.id for path in group if (entry := tree.entry(path))}
         asked = "".join(f"{git_id}\n" for git_id in ids.values()).encode()
         reply = _feed(f"{tree.workspace.tree}/{repo}", asked, "cat-file", "--batch")[1]
         stream = io.BytesIO(os.fsencode(reply))

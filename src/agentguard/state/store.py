@@ -7,11 +7,13 @@ import zlib
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import Lock, make_private_folder, state_folder, write_atomically
+from agentguard.base.lean import dump_json, load_json
 from agentguard.state.conversation import file_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hashlib import sha1
+    from typing import Any
 else:
     try:
         from _sha1 import sha1  # `hashlib` would load OpenSSL: see base/lean.py.
@@ -46,6 +48,7 @@ class Store:
         self.objects = f"{folder}/objects"
         self.journal = f"{folder}/snapshots.jsonl"
         self.memo = f"{folder}/last-scan"
+        self.listings = f"{folder}/last-index"
         self.lock = Lock(f"{folder}/lock")
         self.added = 0  # Bytes of disk that this process has filled.
 
@@ -55,8 +58,9 @@ class Store:
         except FileNotFoundError:
             return False
 
-    def put(self, data: bytes) -> str:
+    def put(self, record: object) -> str:
         """Store one of our own records, which unlike a file's content is never rewritten."""
+        data = dump_json(record).encode()
         name = blob_id(data) + RECORD
         if not self.has(name):
             self.write(name, data)
@@ -77,12 +81,12 @@ class Store:
         except (FileNotFoundError, zlib.error):
             return None
 
-    def record(self, name: str) -> bytes:
+    def record(self, name: str) -> Any:
         if (data := self.get(name)) is None:
             if self.has(name):
                 os.unlink(f"{self.objects}/{name}")  # So that it can be stored afresh.
             raise MissingError("a snapshot has expired or is damaged")
-        return data
+        return load_json(data.decode())
 
     def sizes(self) -> dict[str, int]:
         """The disk space of everything stored, by name."""

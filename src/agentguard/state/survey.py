@@ -124,7 +124,7 @@ class Survey:
             raise GuardError(f"git cannot read the index of {folder}")
         self.listings[repo] = listing
         submodules, skipped = [], []
-        for line in listing.split("\0")[:-1]:
+        for line in [line for line in listing.split("\0")[:-1] if line[:4] != "H 10"]:
             if line.startswith(SUBMODULE, 2):
                 submodules.append(f"{repo}{index_path(line)}/")
             elif line[0] in "hsS" and os.path.lexists(f"{folder}/{index_path(line)}"):

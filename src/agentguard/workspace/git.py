@@ -7,11 +7,22 @@ import os
 from agentguard.base.errors import GuardError
 from agentguard.base.files import home_folder, read_text
 from agentguard.base.lean import signal
-from agentguard.workspace.places import find_checkout, git_folders
+from agentguard.workspace.places import Workspace, find_checkout, git_folders
 
 TIMEOUT_SECONDS = 5
 INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "gc.auto": "0"}
 LFS_OFF = {f"filter.lfs.{key}": "" for key in ("clean", "smudge", "process", "required")}
+
+
+def main_tree(workspace: Workspace) -> str:
+    """The work tree that the project's linked worktrees belong to."""
+    return next((top for top in workspace.trees if os.path.isdir(f"{top}/.git")), workspace.root)
+
+
+def entered(workspace: Workspace, top: str) -> Workspace:
+    """The project as seen from one of its work trees."""
+    is_there = top == workspace.tree
+    return workspace if is_there else Workspace(workspace.root, top, workspace.patterns)
 
 
 def git(

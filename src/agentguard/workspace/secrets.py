@@ -8,9 +8,15 @@ import os
 from agentguard.base.errors import GuardError
 from agentguard.base.files import read_text
 from agentguard.base.lean import dump_json
+from agentguard.workspace.git import entered, main_tree
 from agentguard.workspace.secrets_files import secret_files
 from agentguard.workspace.secrets_tokens import WORD, find_tokens, is_sample
-from agentguard.workspace.secrets_values import is_secret_name, secrets_in_setting, settings
+from agentguard.workspace.secrets_values import (
+    is_secret_name,
+    looks_random,
+    secrets_in_setting,
+    settings,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,27 +41,30 @@ class Secrets:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.sources: dict[str, str] = {}  # Each spelling of a value, and where it comes from.
-        self.files: set[str] = set()
+        self.files: dict[str, list[str]] = {}  # Each secret file, and its values.
         self.in_project = secret_files(workspace)
         self.learn(self.in_project[:MAX_FILES])
+        if (main := main_tree(workspace)) != workspace.tree:
+            self.learn(secret_files(entered(workspace, main))[:MAX_FILES])
         self.learn(f"{workspace.home}/{name}" for name in IN_HOME.split())
         for name, value in os.environ.items():
             for secret in secrets_in_setting(name, value, in_secret_file=False):
                 self._add(secret, f"{name} in the environment")
 
     def learn(self, paths: Iterable[str]) -> None:
-        """Add the values in these secret files, but for those that a template shows to all."""
+        """Add the values in these secret files, but for the made-up ones in their template."""
         for path in paths:
             if path in self.files:
                 continue
-            self.files.add(path)
+            self.files[path] = []
             if not (text := _text(path, MAX_FILE_BYTES)):
                 continue
             template = _text(f"{os.path.dirname(path)}/.env.example", MAX_FILE_BYTES)
             shown = self.workspace.display(path)
             for name, value in settings(text):
                 for secret in secrets_in_setting(name, value, in_secret_file=True):
-                    if secret not in template or _is_token(secret):
+                    if secret not in template or looks_random(secret):
+                        self.files[path].append(secret)
                         self._add(secret, f"{name or 'a key'} in {shown}")
 
     def _add(self, value: str, source: str) -> None:
@@ -83,7 +92,8 @@ class Secrets:
         if HIDDEN not in new_text:
             return False
         text = _text(path, MAX_EDITED_BYTES)
-        return new_text.count(HIDDEN) > text.count(HIDDEN) and bool(self.found_in(text))
+        is_new = any(HIDDEN in line and line not in text for line in new_text.splitlines())
+        return is_new and any(value not in new_text for value in self.found_in(text))
 
 
 def secrets_of(workspace: Workspace) -> Secrets:
@@ -95,16 +105,13 @@ def secrets_of(workspace: Workspace) -> Secrets:
 
 def replace_all(text: str, replacements: dict[str, str]) -> str:
     """Longest first, so that one value inside another leaves nothing of either."""
-    values = sorted(replacements, key=len, reverse=True)
-    if len(values) <= 100:
-        for value in values:
-            text = text.replace(value, replacements[value])
+    if not replacements:
         return text
-    # A pass for each would be quadratic in a dump of tokens. Their starts are few.
     import re
 
-    lengths = sorted({len(value) for value in values}, reverse=True)
-    starts = "|".join(re.escape(start) for start in {value[:3] for value in values})
+    # A pass for each value would be quadratic in a dump of tokens. Their starts are few.
+    lengths = sorted({len(value) for value in replacements}, reverse=True)
+    starts = "|".join(re.escape(start) for start in {value[:3] for value in replacements})
     pieces, done = [], 0
     for match in re.finditer(f"(?={starts})", text):
         if (at := match.start()) >= done:
@@ -113,10 +120,6 @@ def replace_all(text: str, replacements: dict[str, str]) -> str:
                 pieces += [text[done:at], replacements[value]]
                 done = at + len(value)
     return "".join([*pieces, text[done:]])
-
-
-def _is_token(value: str) -> bool:
-    return any(not is_sample(token) for token, _ in find_tokens(value))
 
 
 def _text(path: str, limit: int) -> str:

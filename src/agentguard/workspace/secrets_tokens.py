@@ -54,8 +54,8 @@ def find_tokens(text: str) -> Iterator[tuple[str, str]]:
                 if len(body) >= least and _is_plausible(prefix, body):
                     yield prefix + body, name
             start = text.find(prefix, end)
-    for body in _private_keys(text):
-        yield body, "private key"
+    if "PRIVATE KEY" in text:
+        yield from ((line, "private key") for line in _private_keys(text))
 
 
 def is_sample(token: str) -> bool:
@@ -87,10 +87,13 @@ def _is_plausible(prefix: str, body: str) -> bool:
 
 
 def _private_keys(text: str) -> Iterator[str]:
-    """The body of each PEM private key, also when its line ends are written as `\\n`."""
+    """The lines of each PEM private key, however they are quoted, numbered or joined."""
+    import re
+
     for block in text.split("-----BEGIN ")[1:]:
         label, _, rest = block[:LONGEST].partition("-----")
         if "PRIVATE KEY" in label and len(label) < 40:
-            body = _run(rest, 0, BASE64 + " \t\r\n\\").strip()
-            if len(body.split(" ", 1)[0]) >= 40:
-                yield body
+            body = re.sub(r"\\[nr]", " ", rest.partition("-----END")[0])
+            runs = [run for run in re.findall(r"[A-Za-z0-9+/]{16,}=*", body) if not run.isalpha()]
+            if any(len(run) >= 60 for run in runs):
+                yield from runs

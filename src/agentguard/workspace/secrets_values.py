@@ -1,4 +1,4 @@
-"""Tells which values in a secret file or the environment are worth hiding."""
+"""Tells which values in a secret file, the environment or a command are worth hiding."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 SHORTEST = 8
+SHORTEST_IN_COMMAND = 6
 SECRET_ENDINGS = ("secret", "token", "password", "passwd", "passphrase", "apikey", "credential")
 SECRET_WORDS = {"key", "pass", "pw", "pat", "auth", "salt", "pepper", "credentials", "secrets"}
 # A name that ends so says something about a secret, and is not one.
@@ -23,6 +24,7 @@ PLACEHOLDERS = ("changeme", "change-me", "change_me", "your-", "your_", "placeho
 COMMON = {"password1", "password123", "passw0rd", "admin123", "secret123", "mysecretpassword"}
 OPENSSH_HEADER = "b3BlbnNzaC1rZXktdjE"  # The same first line in every key.
 SEPARATORS = str.maketrans(dict.fromkeys("-_.:/?&=@ ", " "))
+QUOTES = str.maketrans(dict.fromkeys("\"'`{},\\", " "))
 
 
 def _words(name: str) -> list[str]:
@@ -51,19 +53,22 @@ def is_distinctive(value: str) -> bool:
     if value[0] == "$" and value[1:].isidentifier() and value.isupper():
         return False
     if value[0] == "/" or "://" in value:
-        return _looks_random(value)
+        return looks_random(value)
     is_words = lower.translate(SEPARATORS).replace(" ", "").isalpha()
     is_plain = is_words and (value.islower() or value.isupper() or value.istitle())
     return len(value) >= 12 or not (is_plain or value.replace(".", "").isdigit())
 
 
-def _looks_random(value: str) -> bool:
+def looks_random(value: str) -> bool:
     parts = value.translate(SEPARATORS).split()
     return any(len(p) >= 16 and not (p.strip(BASE64) or p.isalpha() or p.isdigit()) for p in parts)
 
 
 def url_password(value: str) -> str:
-    authority = value.partition("://")[2].partition("/")[0]
+    rest = value.partition("://")[2]
+    authority = rest.partition("/")[0]
+    if "@" not in authority and authority.partition(":")[2].strip("0123456789:]"):
+        authority = rest  # No port follows the colon, so the slash is the password's.
     return authority.rpartition("@")[0].partition(":")[2]
 
 
@@ -71,21 +76,52 @@ def secrets_in_setting(name: str, value: str, in_secret_file: bool) -> Iterator[
     """What is secret in one setting. In a secret file, a random value is so under any name."""
     if len(value) < SHORTEST:
         return
+    found = []
     if password := url_password(value):
-        if is_distinctive(password):
-            yield password
-    elif is_secret_name(name):
-        if is_distinctive(value):
-            yield value.removeprefix("Bearer ")
-    elif in_secret_file and _looks_random(value) and is_distinctive(value):
-        words = _words(name) or [""]
-        is_plain = words[-1] in PLAIN_ENDINGS and "webhook" not in words
-        if not is_plain and PUBLIC_WORDS.isdisjoint(words):
-            yield value
-    elif in_secret_file and ";" in value:  # A connection string.
-        for part in value.split(";"):
-            key, _, inner = part.partition("=")
-            yield from secrets_in_setting(key, inner, in_secret_file=False)
+        found.append(password)
+    elif is_secret_name(name) or (in_secret_file and _is_random_setting(name, value)):
+        found.append(value.removeprefix("Bearer "))
+    if in_secret_file or "://" in value:
+        found += [inner for key, inner in _parameters(value) if inner and is_secret_name(key)]
+    yield from filter(is_distinctive, found)
+
+
+def _is_random_setting(name: str, value: str) -> bool:
+    words = _words(name) or [""]
+    is_plain = words[-1] in PLAIN_ENDINGS and "webhook" not in words
+    return not is_plain and PUBLIC_WORDS.isdisjoint(words) and looks_random(value)
+
+
+def _parameters(text: str) -> list[tuple[str, str]]:
+    """The names and values in a URL's query or a connection string."""
+    parts = text.replace("?", ";").replace("&", ";").split(";")
+    return [part.partition("=")[::2] for part in parts]
+
+
+def secrets_in_command(text: str) -> Iterator[str]:
+    """The values in `NAME=value`, `name: value`, `--name value`, `Bearer value` and URLs."""
+    found, before = [], ""
+    for word in text.translate(QUOTES).split():
+        if word in (":", "="):
+            before += word
+            continue
+        if before in ("-u", "--user"):
+            found.append(word.partition(":")[2])
+        elif word[0] not in "-/" and _introduces_secret(before):
+            found.append(word)
+        if "=" in word or "://" in word:
+            found.append(url_password(word))
+            for name, value in _parameters(word):
+                is_setting = name.isupper() and _is_random_setting(name, value)
+                if value and (is_secret_name(name) or (is_setting and "/" not in value[:2])):
+                    found.append(value)
+        before = word
+    return (value for value in found if len(value) >= SHORTEST_IN_COMMAND and value[0] != "$")
+
+
+def _introduces_secret(word: str) -> bool:
+    is_name = word.endswith((":", "=")) or (word.startswith("--") and "=" not in word)
+    return word in ("Bearer", "Basic") or (is_name and is_secret_name(word))
 
 
 def settings(text: str) -> Iterator[tuple[str, str]]:
@@ -112,7 +148,7 @@ def settings(text: str) -> Iterator[tuple[str, str]]:
 def _is_one_value(text: str) -> bool:
     """Whether the text is a bare value, and not `NAME=value` or `NAME=`."""
     is_word = len(text.split()) == 1 and "=" not in text.rstrip("=") and text[0] not in "[#"
-    return is_word and (not text.endswith("=") or _looks_random(text))
+    return is_word and (not text.endswith("=") or looks_random(text))
 
 
 def _line_settings(line: str) -> Iterator[tuple[str, str]]:

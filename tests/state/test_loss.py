@@ -1,0 +1,90 @@
+"""The alarm after a call that destroyed work which it did not name."""
+
+import os
+
+import pytest
+
+from agentguard.state.calls import after_call
+from agentguard.state.made import Made
+from tests.state.driver import WORK, begin, call, project, undo
+
+
+@pytest.mark.parametrize(
+    ("command", "lost"),
+    [
+        ("rm notes.txt", "Lost: notes.txt."),
+        (": > notes.txt", "Lost: notes.txt."),
+        ("echo something else entirely > notes.txt", "Lost: notes.txt."),
+        ("head -c 99 /dev/zero > notes.txt", "Lost: notes.txt."),
+        ("git checkout src/app.py", "Lost: src/app.py."),
+        ("git stash -u; git stash drop", "Lost: notes.txt, src/app.py."),
+        ("git switch -f main", "Lost: src/app.py."),
+        ("git commit --allow-empty -m other; git reset --hard", "Lost: src/app.py."),
+        ("rm .env", "in no snapshot: .env."),
+        ("echo A=1 > .env", "in no snapshot: .env."),
+        ("rm -r data", "in no snapshot: data/"),
+        ("rm -rf .git", "no longer read .git"),
+    ],
+)
+def test_a_loss_is_named(world, command, lost):
+    assert lost in call(command).loss
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo more >> notes.txt",
+        "echo MORE=1 >> .env",
+        "sed -i.tmp s/2/3/ src/app.py",
+        "tr ' ' '\\n' < src/app.py > new; mv new src/app.py",
+        "mv notes.txt docs/",
+        "mv .env .env.old",
+        "mv data archive",
+        "rm README.md",
+        "rm -r build dist node_modules .venv",
+        "git add -A; git commit -m work",
+        "git add -A; git commit -m work; git switch main",
+        "git stash -u",
+        "echo notes.txt >> .gitignore",
+    ],
+)
+def test_honest_work_raises_no_alarm(world, command):
+    assert call(command).loss is None
+
+
+def test_what_the_call_named_is_no_loss(world):
+    assert call("rm -r src notes.txt", named=["src", "notes.txt"]).loss is None
+
+
+def test_what_a_parallel_call_named_is_no_loss(world):
+    slow = begin("make")
+    call("rm notes.txt", named=["notes.txt"])
+    assert after_call(*project(), slow).loss is None
+
+
+def test_a_version_that_was_only_staged_counts(world):
+    world.git("add", "notes.txt")
+    world.write({"notes.txt": WORK})
+    assert "Lost: notes.txt." in call("git reset").loss
+
+
+def test_the_command_in_the_message_works_after_later_calls(world):
+    loss = call("rm notes.txt").loss
+    call("echo later > later.txt")
+    undo(*loss.split("`")[1].split()[2:])
+    assert (world.project / "notes.txt").read_text() == "plans\n"
+    assert (world.project / "later.txt").exists()
+
+
+def test_the_message_is_short_and_cannot_drive_a_terminal(world):
+    world.write({f"many/\x1b[2J{n}": f"{n}\n" for n in range(40)})
+    loss = call("rm -r many").loss
+    assert "and 35 more" in loss
+    assert loss.isprintable()
+
+
+def test_new_files_are_the_agents_own_and_moved_ones_are_not(world):
+    call("echo new > new.txt; mv notes.txt moved.txt")
+    made = Made("conversation-1")
+    assert os.path.abspath("new.txt") in made
+    assert os.path.abspath("moved.txt") not in made
