@@ -192,12 +192,12 @@ def test_a_missing_tool_is_unverified_and_said_once(agent):
 
 def test_a_package_is_checked_with_its_own_environment(agent):
     package = {f"libs/shop/{name}": text for name, text in SHOP.items()}
-    spy = f'#!/bin/sh\npwd > "$HOME/ran-in"\nexec "{BIN}/pytest" "$@"\n'
+    spy = f'#!/bin/sh\npwd >> "$HOME/ran-in"\nexec "{BIN}/pytest" "$@"\n'
     venv = {"pyvenv.cfg": "", "bin/python": "", "bin/pytest": spy}
     agent.begin(package | {f"libs/shop/.venv/{name}": text for name, text in venv.items()})
     heard = agent.write("libs/shop/src/shop/cart.py", BROKEN_CART)
     assert "libs/shop/tests/test_cart.py:5: test_total" in heard.agent
-    assert (agent.world.home / "ran-in").read_text() == f"{agent.cwd}/libs/shop\n"
+    assert (agent.world.home / "ran-in").read_text().startswith(f"{agent.cwd}/libs/shop\n")
 
 
 def test_a_worktree_tests_its_own_code_and_not_the_installed_checkout(agent):

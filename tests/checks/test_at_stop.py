@@ -66,12 +66,13 @@ def test_the_users_own_edit_does_not_hold_an_agent_that_only_talks(agent):
 
 def test_green_is_kept_until_anything_changes(agent):
     agent.begin(SHOP | suite("date >> report.txt") | {".env": "DEBUG=1\n"})
-    for count, change in enumerate([{"a.txt": "a"}, {".env": "DEBUG=0\n"}, suite("true")], 1):
+    changes = [{"a.txt": "a"}, {".env": "DEBUG=0\n"}, suite("date >> report.txt && true")]
+    for count, change in enumerate(changes, 1):
         agent.world.write(change)
         assert agent.stop().status == agent.stop().status == 0
         agent.world.commit({})
         assert agent.stop().status == 0
-        assert len(agent.runs("date") + agent.runs("true")) == count
+        assert len(agent.runs("date")) == count
 
 
 def test_green_is_shared_between_conversations(agent):
@@ -108,7 +109,8 @@ def test_a_failure_from_a_changed_secret_file_is_not_called_old(agent):
 
 
 def test_running_the_earlier_code_writes_nothing_to_the_project(agent):
-    test = "import shop.cart\n\n\ndef test_it():\n    open('out.log', 'w').write(str(shop.cart.total([5])))\n"
+    test = "import shop.cart\n\n\ndef test_it():\n"
+    test += "    open('out.log', 'w').write(str(shop.cart.total([5])))\n"
     agent.begin(SHOP | {"tests/test_cart.py": f"{test}\n\n{TEST_CART}"})
     agent.world.write({"src/shop/cart.py": BROKEN_CART})
     assert agent.stop().status == 2

@@ -2,58 +2,30 @@
 
 from __future__ import annotations
 
-import os
-
 from agentguard.checks.detect import lint_jobs, test_jobs
 from agentguard.checks.earlier import Earlier
 from agentguard.checks.run import Runner
-from agentguard.checks.start import Memory, starting_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agentguard.base.payload import Payload
     from agentguard.checks.job import Job, Result
+    from agentguard.checks.start import Memory
     from agentguard.policy.load import Policy
     from agentguard.state.change import Change
-    from agentguard.workspace.places import Workspace
+    from agentguard.state.tree import Tree
 
 MAX_FILES = 500  # A larger change is a checkout or a generator's work, and waits for Stop.
 
 
-def what_changed(
-    workspace: Workspace, payload: Payload, change: Change | None, named: list[str], memory: Memory
-) -> Earlier:
-    """The tree before the call. Without a snapshot that shows a change, the best there is."""
-    if change and change.before and (change.paths or not named):
-        return Earlier(change.paths, change.before.content, change.before)
-    start = starting_tree(workspace, payload, memory)
-    if not named:
-        if change and start:
-            return Earlier.between(start, change.after)
-        earlier = Earlier.at_head(workspace.tree, None if payload.tool == "Bash" else [])
-    else:
-        response = payload.fields.get("tool_response")
-        original = response.get("originalFile") if isinstance(response, dict) else None
-        head = Earlier.at_head(workspace.tree, named)
-
-        def content(path: str) -> bytes | None:
-            if isinstance(original, str):
-                return original.encode(errors="replace")
-            was = (start or head).content(path)
-            with open(f"{workspace.tree}/{path}", "rb") as file:
-                return None if was == file.read() else was
-
-        earlier = Earlier([p for p in named if os.path.isfile(f"{workspace.tree}/{p}")], content)
-    memory.add("edited", earlier.paths[:MAX_FILES])
-    return earlier
-
-
 def check_change(
-    runner: Runner, policy: Policy, earlier: Earlier, change: Change | None, memory: Memory
-) -> list[Result]:
-    """Each result holds only the findings that the change introduced and that cannot wait."""
-    if len(earlier.paths) > MAX_FILES:
-        return []
+    memory: Memory, policy: Policy, change: Change | None, named: str
+) -> list[Result] | None:
+    """Each result holds what the change introduced and cannot wait. None if nothing changed."""
+    earlier = _what_changed(memory, change, named)
+    if not 0 < len(earlier.paths) <= MAX_FILES:
+        return [] if earlier.paths else None
+    after = change.after if change and earlier.tree else None
+    runner = Runner(memory.workspace, memory.payload, after, policy.post["budget"])
     runner.forget_bytecode(earlier.paths)
     results = []
     for find_jobs in lint_jobs, test_jobs:
@@ -64,9 +36,29 @@ def check_change(
                     f for f in result.findings if f.test or not any(x in f.message for x in later)
                 ]
                 if result.findings:
-                    _keep_introduced(runner, result, earlier, change, memory)
+                    _keep_introduced(runner, result, earlier, memory.starting_tree(), after)
                 results.append(result)
     return results
+
+
+def _what_changed(memory: Memory, change: Change | None, named: str) -> Earlier:
+    """By the snapshots. Without one that covers the file, by the tool's word or by git's."""
+    payload, top = memory.payload, memory.workspace.tree
+    before = change and (change.before or memory.tree("last") or memory.starting_tree())
+    if change and not change.before:
+        memory.save(last=change.after.to_record())
+    if change and before:
+        earlier = Earlier.between(before, change.after)
+        if earlier.paths or not named or (change.before and before.entry(named)):
+            return earlier.own_work(change.after, memory.began)
+    head = Earlier.at_head(top, [named] if named else [], uncommitted=payload.tool == "Bash")
+    memory.add("edited", head.paths[:MAX_FILES])
+    response = payload.fields.get("tool_response")
+    if isinstance(response, dict) and isinstance(original := response.get("originalFile"), str):
+        return Earlier(head.paths, lambda _: original.encode(errors="replace"))
+    if named and named not in Earlier.at_head(top, [], uncommitted=True).paths:
+        return Earlier([named], lambda _: None)  # Git knows nothing of this edit.
+    return head
 
 
 def _run_if_quick(runner: Runner, job: Job, budget: int, memory: Memory) -> Result | None:
@@ -82,25 +74,16 @@ def _run_if_quick(runner: Runner, job: Job, budget: int, memory: Memory) -> Resu
 
 
 def _keep_introduced(
-    runner: Runner, result: Result, earlier: Earlier, change: Change | None, memory: Memory
+    runner: Runner, result: Result, earlier: Earlier, start: Tree | None, after: Tree | None
 ) -> None:
-    from agentguard.checks.blame import on_new_lines, set_aside_old
+    from agentguard.checks.blame import old_findings, on_new_lines
 
-    before = set_aside_old(runner, result, earlier)
-    if before is None and not result.job.is_test:
+    old = old_findings(runner, result, earlier)
+    if old is None and not result.job.is_test:
         result.findings = on_new_lines(runner.project, result.findings, earlier)
-    # Mending a syntax error brings back the old findings that it hid.
-    if before and result.findings and change and runner.payload:
-        start = starting_tree(runner.workspace, runner.payload, memory)
-        if start and start.fingerprint != earlier.fingerprint:
-            _drop_old(runner, result, Earlier.between(start, change.after))
-
-
-def _drop_old(runner: Runner, result: Result, start: Earlier) -> None:
-    """Compare all the findings afresh, so that one old finding excuses only one."""
-    from agentguard.checks.blame import set_aside_old
-
-    introduced = set(result.findings)
-    result.findings, result.old = result.old + result.findings, []
-    set_aside_old(runner, result, start)
-    result.findings = [finding for finding in result.findings if finding in introduced]
+    elif old is not None:
+        # Mending a syntax error, or taking an edit back, brings old findings to light again.
+        is_later = start and after and start.fingerprint != earlier.fingerprint
+        if start and after and is_later and len(old) < len(result.findings):
+            old |= old_findings(runner, result, Earlier.between(start, after)) or set()
+        result.set_aside(old)

@@ -6,7 +6,8 @@ import os
 import time
 
 from agentguard.base.errors import GuardError, one_line
-from agentguard.checks.start import Memory, starting_tree
+from agentguard.checks.start import Memory
+from agentguard.state.breaker import edit_count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,68 +20,66 @@ if TYPE_CHECKING:
 def gate(workspace: Workspace, policy: Policy, payload: Payload) -> tuple[str, list[str]]:
     """Why the agent must go on (empty if it may stop), and the lines for the user."""
     memory = Memory(workspace, payload)
-    # A payload with no transcript came from a script, whose calls no hook has seen.
-    is_watched = "start" in memory.facts and _has_transcript(payload)
-    if is_watched and not memory.facts.get("acted"):
+    if _only_talked(memory, payload):
         return "", []
     from agentguard.state.tree import scan
 
     try:
-        now, start = scan(workspace, policy.undo), starting_tree(workspace, payload, memory)
+        now, start = scan(workspace, policy.undo), memory.starting_tree()
     except (OSError, GuardError) as error:
-        reason, lines, _ = _check(workspace, policy, payload, memory, None, None)
+        reason, lines, _ = _check(memory, policy, None, None)
         return reason, [*lines, f"the tree could not be recorded: {one_line(error)}"]
-    commands = [policy.stop["run"], [[check["files"], check["run"]] for check in policy.checks]]
-    ended = memory.facts.get("ended", {})
-    is_same = [ended.get("tree"), ended.get("commands")] == [now.fingerprint, commands]
+    commands = [policy.stop, [[check["files"], check["run"]] for check in policy.checks]]
+    tree, ran, lines = memory.facts.get("ended") or (None, None, [])
     if start and start.fingerprint == now.fingerprint:
         lines = []
-    elif is_same and (ended["green"] or is_watched):
-        lines = ended["lines"]
-    else:
-        reason, lines, is_green = _check(workspace, policy, payload, memory, start, now)
+    elif (tree, ran) != (now.fingerprint, commands):
+        reason, lines, is_settled = _check(memory, policy, start, now)
         if reason:
             return reason, lines
-        tree = _after_the_run(now, scan(workspace, policy.undo))
-        memory.save(ended={"tree": tree, "commands": commands, "green": is_green, "lines": lines})
+        tree = is_settled and _after_the_run(now, scan(workspace, policy.undo))
+        memory.save(ended=[tree, commands, lines])
     memory.save(acted=False, holds=memory.facts.get("holds") if payload.prompt_id else None)
     return "", lines
 
 
-def _has_transcript(payload: Payload) -> bool:
-    path = str(payload.fields.get("transcript_path"))
-    return os.path.isfile(path) and os.path.getsize(path) > 0
+def _only_talked(memory: Memory, payload: Payload) -> bool:
+    """Then a change in the tree is the user's. A payload with no transcript is a script's."""
+    transcript = str(payload.fields.get("transcript_path"))
+    is_watched = "start" in memory.facts and os.path.isfile(transcript)
+    acted = memory.facts.get("acted") or edit_count(payload)
+    return is_watched and not acted and os.path.getsize(transcript) > 0
 
 
 def _check(
-    workspace: Workspace,
-    policy: Policy,
-    payload: Payload,
-    memory: Memory,
-    start: Tree | None,
-    now: Tree | None,
+    memory: Memory, policy: Policy, start: Tree | None, now: Tree | None
 ) -> tuple[str, list[str], bool]:
+    """As `gate`, and whether another run on the same tree would be a waste."""
     from agentguard.checks.earlier import Earlier
     from agentguard.checks.holds import judge
     from agentguard.checks.run import Runner
     from agentguard.checks.weakening import weakenings
     from agentguard.checks.whole import check_whole
-    from agentguard.workspace.secrets import secrets_of
 
     started = time.monotonic()
-    runner = Runner(workspace, payload, now.fingerprint if now else "", policy.stop["timeout"])
+    runner = Runner(memory.workspace, memory.payload, now, policy.stop["timeout"])
     if start and now:
         earlier = Earlier.between(start, now)
-        weakened = weakenings(runner.project, earlier, policy.stop["run"] or "")
+        own = earlier.own_work(now, memory.began)
     else:
-        earlier, weakened = Earlier.at_head(workspace.tree, memory.facts.get("edited", [])), []
-    results = check_whole(runner, policy, earlier)
+        edited = memory.facts.get("edited", [])
+        earlier = own = Earlier.at_head(runner.project.top, edited, uncommitted=bool(now))
+    weakened = [*map(runner.hide, weakenings(runner.project, own, policy.stop["run"] or ""))]
+    results = check_whole(runner, policy, earlier, own)
     if time.monotonic() - started < policy.post["budget"] / 4:
         memory.save(slow=[])  # They were slow only while their caches were cold.
-    reason, lines = judge(results, [*map(secrets_of(workspace).hide, weakened)], payload, memory)
-    is_red = any(result.findings or (result.old and result.job.is_test) for result in results)
-    is_green = not is_red and not any(result.why for result in results)
-    return reason, lines + [runner.problem] * bool(runner.problem and now), is_green
+    reason, lines = judge(results, weakened, memory.payload, memory)
+    lines += [f"unverified: {problem}" for problem in policy.problems[:1]]
+    # A failure or a missing tool may be mended outside the tree, by an install.
+    is_open = any(
+        r.findings or (r.old and r.job.is_test) or r.outcome == "unverified" for r in results
+    )
+    return reason, lines + [runner.problem] * bool(runner.problem and now), not is_open
 
 
 def _after_the_run(before: Tree, after: Tree) -> str:

@@ -6,7 +6,7 @@ import os
 import time
 
 from agentguard.base.errors import GuardError
-from agentguard.checks.catalog import is_named, is_test
+from agentguard.checks.catalog import KNOWN, is_named, is_test
 from agentguard.checks.job import Finding, Job, Result, steady
 from agentguard.checks.process import Scratch
 from agentguard.checks.project import Project, is_under
@@ -22,22 +22,18 @@ MAX_FILES_BY_STDIN = 8
 SIMILAR_LINES = 0.6
 
 
-def set_aside_old(runner: Runner, result: Result, earlier: Earlier) -> list[Finding] | None:
-    """Move what was there before to `result.old`. Gives all that was; None if that is unknown."""
+def old_findings(runner: Runner, result: Result, earlier: Earlier) -> set[Finding] | None:
+    """Those that were there before; None if that cannot be found out."""
     try:
         before = _findings_before(runner, result, earlier)
     except (OSError, GuardError):
         return None
-    if before:
-        if result.job.is_test or any(finding.is_raw for finding in result.findings):
-            known = {(f.identity, steady(f.message)) for f in before if f.message or f.test}
-            old = [f for f in result.findings if (f.identity, steady(f.message)) in known]
-        else:
-            old = _old_lint(result.findings, before, *_sources(runner.project, earlier))
-        result.old += old
-        moved = set(old)
-        result.findings = [finding for finding in result.findings if finding not in moved]
-    return before
+    if before is None:
+        return None
+    if result.job.is_test or any(finding.is_raw for finding in result.findings):
+        known = {(f.identity, steady(f.message)) for f in before if f.message or f.test}
+        return {f for f in result.findings if (f.identity, steady(f.message)) in known}
+    return _old_lint(result.findings, before, *_sources(runner.project, earlier))
 
 
 def on_new_lines(project: Project, findings: list[Finding], earlier: Earlier) -> list[Finding]:
@@ -70,10 +66,10 @@ def _findings_before(runner: Runner, result: Result, earlier: Earlier) -> list[F
         ]
     elif known := runner.recall(job, earlier.fingerprint):
         results = [known]
-    elif job.is_test and not earlier.is_whole():
-        return None
-    else:
+    elif _can_run_on_copy(runner.project, job, earlier):
         results = [_run_on_copy(runner, job, earlier, result.seconds)]
+    else:
+        return None
     if any(each.outcome in ("timeout", "unverified") for each in results):
         return None
     return [finding for each in results for finding in each.findings]
@@ -93,14 +89,25 @@ def _as_it_was(result: Result, earlier: Earlier) -> Job:
     return job.on(sorted(existed))
 
 
+def _can_run_on_copy(project: Project, job: Job, earlier: Earlier) -> bool:
+    """Not if the command would reach today's code, or a file like `.env` cannot be put back."""
+    command = f"{job.tool.get('own', '')} {project.test_script(job.folder) * job.is_test}"
+    if any(sign in command for sign in (project.top, *KNOWN["elsewhere"])):
+        return False
+    existed = (path for path in earlier.paths if earlier.tree and earlier.tree.entry(path))
+    return not job.is_test or all(earlier.content(path) is not None for path in existed)
+
+
 def _run_on_copy(runner: Runner, job: Job, earlier: Earlier, usual_seconds: float) -> Result:
+    from agentguard.checks.copy import copy_earlier
+
     # The copy has no caches, so it may take longer, but not without end.
     deadline = time.monotonic() + min(runner.seconds_left(), 10 + 3 * usual_seconds)
     with Scratch() as scratch:
         top = f"{scratch}/{os.path.basename(runner.project.top)}"
-        os.mkdir(top)
-        earlier.copy_to(top, runner.workspace, deadline)
-        return runner.run_on(Project(top), earlier.fingerprint, job, deadline - time.monotonic())
+        copy_earlier(runner.workspace, earlier, top, deadline)
+        copy = Project(top, earlier.paths)
+        return runner.run_on(copy, earlier.fingerprint, job, deadline - time.monotonic())
 
 
 def _sources(
@@ -124,25 +131,25 @@ def _old_lint(
     before: list[Finding],
     now: Callable[[Finding], str],
     then: Callable[[Finding], str],
-) -> list[Finding]:
+) -> set[Finding]:
     """Pair each finding with an earlier one: on the same code, or else on an edited line."""
     unpaired: dict[str, dict[str, list[str]]] = {}  # Files, by message and line of code.
     for finding in before:
         unpaired.setdefault(_wording(finding), {}).setdefault(then(finding), []).append(
             finding.file
         )
-    old, rest = [], []
+    old, rest = set(), []
     for finding in findings:
         if files := unpaired.get(_wording(finding), {}).get(now(finding)):
             files.remove(finding.file if finding.file in files else files[0])
-            old.append(finding)
+            old.add(finding)
         else:
             rest.append(finding)
     for finding in rest:
         for line, files in unpaired.get(_wording(finding), {}).items():
             if finding.file in files and _is_similar(line, now(finding)):
                 files.remove(finding.file)
-                old.append(finding)
+                old.add(finding)
                 break
     return old
 

@@ -24,10 +24,10 @@ def check_by_hand(
     if policy.problems:
         raise GuardError(policy.problems[0])
     try:
-        fingerprint = scan(workspace, policy.undo).fingerprint
+        tree = scan(workspace, policy.undo)
     except (OSError, GuardError):
-        fingerprint = ""  # CI may have no home to write to. The results are then not kept.
-    runner = Runner(workspace, None, fingerprint, policy.stop["timeout"])
+        tree = None  # CI may have no home to write to. The results are then not kept.
+    runner = Runner(workspace, None, tree, policy.stop["timeout"])
     project = runner.project
     places = [_from_top(project, os.path.join(cwd, name)) for name in names]
     paths = sorted({path for place in places or [""] for path in _files_at(project, place)})

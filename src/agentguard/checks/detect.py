@@ -45,9 +45,10 @@ def lint_jobs(project: Project, policy: Policy, paths: list[str], wide: bool = F
         ]
     else:
         jobs = [
-            _lint_job(project, *group, wide)
+            variant
             for role in ("lint", "types")
-            for group in _groups(project, paths, role)
+            for job in _groups(project, paths, role)
+            for variant in _variants(project, job, wide)
         ]
     return _runnable(project, jobs)
 
@@ -55,10 +56,9 @@ def lint_jobs(project: Project, policy: Policy, paths: list[str], wide: bool = F
 def test_jobs(project: Project, policy: Policy, paths: list[str]) -> list[Job]:
     """The narrowest tests of the changed files."""
     jobs = []
-    for tool, folder, package, files in [] if policy.checks else _groups(project, paths, "test"):
-        job = Job(tool, tool["run"].split(), folder, package, files)
+    for job in [] if policy.checks else _groups(project, paths, "test"):
         if "{tests}" in job.words:
-            own, others = related_tests(project, package, files)
+            own, others = related_tests(project, job.package, job.files)
             job = job.on(own + others)
             job.fallback = job.on(own) if own and others else None
         jobs.append(job)
@@ -95,15 +95,14 @@ def describe(workspace: Workspace, policy: Policy) -> list[Described]:
     project = Project(workspace.tree)
     jobs = [Job.custom(check["run"], "lint", []) for check in policy.checks]
     if not jobs:
-        groups = [_groups(project, project.files(), role) for role in ("lint", "types", "test")]
-        jobs = [Job(t, t["run"].split(), f, p, []) for each in groups for t, f, p, _ in each]
-    staged = [("edit", job) for job in jobs] + [
-        ("stop", j) for j in suite_jobs(project, policy, [])
-    ]
+        files = project.files()
+        jobs = [job for role in ("lint", "types", "test") for job in _groups(project, files, role)]
+    staged = [("edit", job) for job in jobs]
+    staged += [("stop", job) for job in suite_jobs(project, policy, [])]
     described = {}
     for stage, job in staged:
         command = job.tool.get("own") or " ".join(job.words)
-        env = environment(project.top, job.package, workspace.trees)
+        env = environment(project, job.package, workspace.trees)
         program = next(word for word in command.split() if "=" not in word or word == command)
         is_found = (
             program in ("syntax", "cd") or find_program(program, env) or project.exists(program)
@@ -120,23 +119,22 @@ def _runnable(project: Project, jobs: list[Job]) -> list[Job]:
     return [job for job in jobs if job.files or not job.takes_files]
 
 
-def _groups(
-    project: Project, paths: list[str], role: str
-) -> list[tuple[Tool, str, str, list[str]]]:
-    """Each tool for the role, with the folder that it runs in, the package and its files."""
+def _groups(project: Project, paths: list[str], role: str) -> list[Job]:
+    """One job for each tool of the role and each folder that it runs in."""
     by_folder: dict[tuple[str, str], list[str]] = {}
     for path in paths:
         if language_of(path) and not is_foreign(path):
             by_folder.setdefault((os.path.dirname(path), language_of(path)), []).append(path)
-    groups: dict[tuple[str, str, str], tuple[Tool, str, str, list[str]]] = {}
+    jobs: dict[tuple[str, str, str], Job] = {}
     for (start, language), files in by_folder.items():
         package = project.package_of(files[0], language)
         if chosen := _choose(project, start, language, role):
             tool, folder = chosen
             key = tool["run"], folder, package if "{" in tool["run"] else ""
-            taken = [path for path in files if is_named(tool["files"], path)]
-            groups.setdefault(key, (tool, folder, package, []))[3].extend(taken)
-    return [group for group in groups.values() if group[3]]
+            if taken := [path for path in files if is_named(tool["files"], path)]:
+                job = jobs.setdefault(key, Job(tool, tool["run"].split(), folder, package, []))
+                job.files += taken * job.takes_files
+    return list(jobs.values())
 
 
 def _choose(
@@ -159,11 +157,16 @@ def _script_tool(
     project: Project, folder: str, script: str, tools: list[Tool], whole: bool
 ) -> Tool:
     """The runner that package.json's test script calls, or else that script itself."""
+    if whole:  # The package manager would run all three.
+        steps = (project.test_script(folder, name) for name in ("pretest", "test", "posttest"))
+        script = " && ".join(filter(None, steps))
     for step in [script] if whole else script.split("&&"):
         for tool in tools:
             words, call = step.split(), tool["script"].split()
+            words = words[1:] if words and words[0] in KNOWN["package_runners"] else words
             rest = [word for word in words[len(call) :] if word not in KNOWN["plain_words"]]
-            if words[: len(call)] == call and not any(whole or word[0] == "-" for word in rest):
+            flags = [word for word in rest if word[0] == "-" and word != "--coverage"]
+            if words[: len(call)] == call and not (rest if whole else flags):
                 return tool
     locks = (project.find(above, list(KNOWN["package_managers"])) for above in upwards(folder))
     manager = KNOWN["package_managers"].get(os.path.basename(next(filter(None, locks), "")))
@@ -175,19 +178,24 @@ def _script_tool(
     return TOOL_DEFAULTS | given | {"role": "test", "files": LANGUAGES["javascript"]["files"]}
 
 
-def _lint_job(
-    project: Project, tool: Tool, folder: str, package: str, files: list[str], wide: bool
-) -> Job:
-    job = Job(tool, tool["run"].split(), folder, package, files)
+def _variants(project: Project, job: Job, wide: bool) -> list[Job]:
+    """A type checker's configuration may say what it checks."""
+    tool, files = job.tool, job.files
+    if "referred" in tool:  # The usual tsconfig.json of a web app only points at two others.
+        paths = setting(project, os.path.join(job.folder, "tsconfig.json"), "references", "path")
+        parts = [path for path in paths if path.endswith(".json")]
+        words = (job.words + tool["referred"].split() + [f"./{part}"] for part in parts)
+        return [job, *(Job(tool, each, job.folder, job.package, []) for each in words)]
     if "{sources}" not in job.words:
-        return job
-    config = project.find(folder, tool["configured"])
+        return [job]
+    config = project.find(job.folder, tool["configured"])
     if any(setting(project, config, tool["name"], key) for key in ("files", "packages")):
-        return job.on([], "scoped")
+        return [job.on([], "scoped")]
     if wide:
-        others = [p for p in project.files() if is_named(tool["files"], p) and is_under(p, package)]
+        others = [p for p in project.files() if is_named(tool["files"], p)]
+        others = [path for path in others if is_under(path, job.package)]
         files = sorted({*files, *importers(project, files, others)})
-    return job.on([path for path in files if not is_test(path)])
+    return [job.on([path for path in files if not is_test(path)])]
 
 
 def _packages(project: Project) -> list[tuple[str, str]]:

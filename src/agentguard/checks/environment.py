@@ -7,25 +7,27 @@ import sys
 
 from agentguard.base.files import home_folder, is_within, read_text
 from agentguard.checks.catalog import KNOWN
-from agentguard.checks.project import upwards
+from agentguard.checks.project import Project, upwards
 
 VENV_NAMES = (".venv", "venv", "env", ".env")
 
 
-def environment(top: str, package: str, checkouts: list[str]) -> dict[str, str]:
-    """For the code in `top`. A worktree with no tools of its own borrows those of `checkouts`."""
+def environment(project: Project, package: str, checkouts: list[str]) -> dict[str, str]:
+    """A worktree or a copy with no tools of its own borrows those of `checkouts`."""
+    top = project.top
     tops = list(dict.fromkeys([top, *checkouts]))
     folders = [os.path.join(each, folder) for each in tops for folder in upwards(package)]
-    env = {**os.environ, **KNOWN["env"]}
+    env = {**os.environ, **KNOWN["env"], "CLAUDE_PROJECT_DIR": top}
     env.pop("FORCE_COLOR", None)
     path = [f"{folder}/node_modules/.bin" for folder in folders]
-    sources = _source_folders(os.path.join(top, package))
+    sources = _source_folders(os.path.join(top, package)) + _import_roots(project)
     if venv := _find_venv(folders):
         env["VIRTUAL_ENV"] = venv
         path.insert(0, f"{venv}/bin")
-        sources += _editable_folders(venv, top, tops)
     # Our own folder comes last, for the ruff that is installed with us.
     env["PATH"] = os.pathsep.join([*path, *os.get_exec_path(), os.path.dirname(sys.executable)])
+    if len(tops) > 1 and (python := find_program("python3", env)):
+        sources += _editable_folders(venv or os.path.dirname(os.path.dirname(python)), top, tops)
     # An editable install may point at another checkout, whose code would be tested instead.
     env["PYTHONPATH"] = os.pathsep.join(filter(None, [*sources, env.get("PYTHONPATH")]))
     return env
@@ -82,10 +84,17 @@ def _source_folders(package: str) -> list[str]:
     return roots
 
 
+def _import_roots(project: Project) -> list[str]:
+    """Of the Python packages in which a copy differs from the project, wherever they lie."""
+    roots: set[str] = set()
+    for start in {os.path.dirname(path) for path in project.put_back if path.endswith(".py")}:
+        packages = [f for f in upwards(start)[:-1] if project.exists(f"{f}/__init__.py")]
+        roots.update(f"{project.top}/{os.path.dirname(outer)}" for outer in packages[-1:])
+    return sorted(roots)
+
+
 def _editable_folders(venv: str, top: str, tops: list[str]) -> list[str]:
     """What the venv has installed from the other checkouts, as found in this one."""
-    if len(tops) == 1:
-        return []
     import glob
 
     found = []

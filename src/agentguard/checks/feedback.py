@@ -15,13 +15,14 @@ MAX_NAMES = 5
 def failures(results: list[Result], room: int = MAX_CHARACTERS) -> str:
     """Each failing check with its findings and its log. They share the room equally."""
     failing = [result for result in results if result.findings]
-    shown: set[str] = set()  # A compiler's error comes from the linter and from the tests.
+    shown: set[tuple[str, int]] = set()  # A compiler's error comes from the tests too.
     sections = []
     for index, result in enumerate(failing[:MAX_NAMES]):
         share = room // (min(len(failing), MAX_NAMES) - index)
-        if lines := [line for line in _lines(result.findings) if line not in shown]:
-            shown.update(lines)
-            sections.append(_section(result, lines, share))
+        seen = shown if result.job.is_test else set()
+        if new := [f for f in result.findings if f.test or (f.file, f.line) not in seen]:
+            shown.update((f.file, f.line) for f in new if f.line)
+            sections.append(_section(result, _lines(new), share))
             room -= len(sections[-1]) + 1
     if more := failing[MAX_NAMES:]:
         sections.append(f"Also failing: {listed([result.job.name for result in more])}")

@@ -32,7 +32,7 @@ def read_failure(job: Job, project: Project, status: int, output: str, report: s
             return Result(job, "unverified", why=brief(cause[0]))
     if found:
         unique = {str(each): each for each in (_placed(job, project, each) for each in found)}
-        return Result(job, "failed", list(unique.values()) if job.is_test else found)
+        return Result(job, "failed", list(unique.values()))
     import re
 
     output = plain(output).replace(f"{project.top}/", "").strip()
@@ -66,7 +66,9 @@ def brief(message: str) -> str:
 
 def _placed(job: Job, project: Project, finding: Finding) -> Finding:
     """The finding, now with its path from the top and a short message."""
-    finding.file = _locate(job, project, finding.file) or finding.file
+    finding.file = _locate(job, project, finding.file) or finding.file.removeprefix(
+        f"{project.top}/"
+    )
     if finding.file and not finding.line:
         after = finding.message.partition(f"{os.path.basename(finding.file)}:")[2]
         number = after.partition(":")[0]

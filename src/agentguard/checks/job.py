@@ -111,3 +111,7 @@ class Result:
         self.seconds = 0.0
         self.old: list[Finding] = []  # Taken from `findings`: there before the change.
         self.flaky: list[Finding] = []  # Taken from `findings`: gone on a retry.
+
+    def set_aside(self, old: set[Finding]) -> None:
+        self.old = [finding for finding in self.findings if finding in old]
+        self.findings = [finding for finding in self.findings if finding not in old]

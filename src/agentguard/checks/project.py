@@ -23,8 +23,9 @@ def is_under(path: str, folder: str) -> bool:
 
 
 class Project:
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, put_back: list[str] | None = None) -> None:
         self.top = top
+        self.put_back = put_back or []  # In a copy of an earlier tree: the files that differ.
         self._texts: dict[str, str] = {}
         self._packages: dict[tuple[str, str], str] = {}
         self._files: list[str] | None = None
@@ -57,10 +58,10 @@ class Project:
             self._packages[key] = folder if is_package else self.package_of(folder, language)
         return self._packages[key]
 
-    def test_script(self, folder: str) -> str:
+    def test_script(self, folder: str, name: str = "test") -> str:
         try:
             script = load_json(self.text(os.path.join(folder, "package.json")) or "{}")
-            script = script["scripts"]["test"].strip()
+            script = script["scripts"][name].strip()
         except (ValueError, LookupError, TypeError, AttributeError):
             return ""
         return "" if "no test specified" in script else str(script)

@@ -33,6 +33,13 @@ def remember(top: str, fingerprint: str, result: Result) -> None:
             _store(_path(top, fingerprint, result.job), record.encode())
 
 
+def cache(top: str, job: Job) -> str:
+    """A file in which the job's tool may keep what makes its next run faster, if it wants one."""
+    if "{cache}" not in job.tool["machine"] or not os.access(state_folder("checks"), os.W_OK):
+        return ""
+    return _path(top, "cache", job)
+
+
 def write_log(text: str) -> str:
     """Store the text, less its middle if it is long, and give the path."""
     data, half = text.encode(errors="replace"), MAX_LOG_BYTES // 2

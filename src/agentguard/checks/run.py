@@ -18,16 +18,17 @@ from agentguard.workspace.secrets import secrets_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentguard.base.payload import Payload
+    from agentguard.state.tree import Tree
     from agentguard.workspace.places import Workspace
 
 
 class Runner:
     def __init__(
-        self, workspace: Workspace, payload: Payload | None, fingerprint: str, seconds: float
+        self, workspace: Workspace, payload: Payload | None, tree: Tree | None, seconds: float
     ) -> None:
         self.workspace = workspace
         self.payload = payload
-        self.fingerprint = fingerprint  # Empty if unknown: then nothing is remembered.
+        self.fingerprint = tree.fingerprint if tree else ""  # With none, nothing is remembered.
         self.project = Project(workspace.tree)
         self.deadline = time.monotonic() + seconds
         self.problem = ""  # Why the runs could not be recorded.
@@ -65,7 +66,7 @@ class Runner:
         if result.outcome == "timeout":
             result.why = f"it timed out after {result.seconds:.0f} s"
         for finding in result.findings:  # Once more, now that they are out of JSON and XML.
-            finding.message, finding.test = self._hide(finding.message), self._hide(finding.test)
+            finding.message, finding.test = self.hide(finding.message), self.hide(finding.test)
         try:
             self._record(result, fingerprint, output)
         except (OSError, GuardError) as error:
@@ -78,36 +79,37 @@ class Runner:
             folder, name = os.path.split(path)
             try:
                 for entry in os.scandir(f"{folder}/__pycache__"):
-                    if entry.name.startswith(name[:-2]) and _may_look_fresh(entry.path, path):
+                    if entry.name.startswith(name[:-2]):
                         os.unlink(entry.path)
             except OSError:
                 pass
 
-    def _hide(self, text: str) -> str:
+    def hide(self, text: str) -> str:
         return secrets_of(self.workspace).hide(text)
 
     def _execute(
         self, project: Project, job: Job, deadline: float, stdin: bytes | None
     ) -> tuple[Result, str]:
-        env = environment(project.top, job.package, [self.workspace.tree, *self.workspace.trees])
+        env = environment(project, job.package, [self.workspace.tree, *self.workspace.trees])
         name, *words = job.argv()
         if not (program := find_program(name, env)):
             raise GuardError(f"{name} is not installed")
         with Scratch() as scratch:
-            places = {"{report}": f"{scratch}/report", "{scratch}": scratch}
-            for at, word in enumerate(words):
-                if word in job.tool["machine"].split():
-                    for mark, place in places.items():
-                        words[at] = words[at].replace(mark, place)
+            cache = records.cache(project.top, job) if project is self.project else ""
+            places = {"report": f"{scratch}/report", "cache": cache or f"{scratch}/cache"}
+            flags = job.tool["machine"].split()
+            words = [w.format(scratch=scratch, **places) if w in flags else w for w in words]
             with open(f"{scratch}/input", "wb") as file:
                 file.write(stdin or b"")
             streams = f"{scratch}/input", f"{scratch}/output"
             folder = os.path.join(project.top, job.folder)
             status = run_program([program, *words], folder, env, *streams, deadline)
             if status == 0:
+                if job.tool.get("reader") == "junit" and not os.path.exists(places["report"]):
+                    raise GuardError("something ended it before it could report")
                 return Result(job, "passed"), ""
             output, report = (
-                self._hide(read_text(f"{scratch}/{name}", MAX_OUTPUT_BYTES) or "")
+                self.hide(read_text(f"{scratch}/{name}", MAX_OUTPUT_BYTES) or "")
                 for name in ("output", "report")
             )
         if status is None:
@@ -117,7 +119,7 @@ class Runner:
         return read_failure(job, project, status, output, report), output
 
     def _record(self, result: Result, fingerprint: str, output: str) -> None:
-        command = self._hide(result.job.command())
+        command = self.hide(result.job.command())
         if output or result.findings:
             found = [str(finding) for finding in result.findings if not finding.is_raw]
             result.log = records.write_log("\n".join([f"$ {command}", *found, "", output]))
@@ -125,10 +127,6 @@ class Runner:
         fields = {"name": result.job.name, "command": command, "outcome": result.outcome}
         more = {"fingerprint": fingerprint, "ms": round(result.seconds * 1000), "log": result.log}
         audit.record(self.workspace, "check", self.payload, **fields, **more)
-
-
-def _may_look_fresh(bytecode: str, source: str) -> bool:
-    return 0 <= os.path.getmtime(source) - os.path.getmtime(bytecode) < 2
 
 
 def _check_syntax(project: Project, job: Job, stdin: bytes | None) -> Result:

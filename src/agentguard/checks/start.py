@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import time
+
+from agentguard.state.calls import first_tree
 from agentguard.state.conversation import Conversation
 
 TYPE_CHECKING = False
@@ -17,31 +20,35 @@ if TYPE_CHECKING:
 class Memory:
     """One conversation's record for one work tree. It has these keys, each optional:
 
+    began    when a hook first saw the conversation
     start    the tree at SessionStart
+    last     the tree after the latest call that had no snapshot before it
+    edited   the files that were checked with no snapshot at all
     acted    whether a call may have written since the turn last ended
-    edited   the files that were checked with no snapshot before them
     slow     the commands that did not fit the budget after a change
     told     what is said only once
-    ended    the tree and the message with which the turn last ended, and whether it was green
+    ended    the tree, commands and message of the last Stop, if a new run would add nothing
     holds    the count of holds for the current prompt
     """
 
     def __init__(self, workspace: Workspace, payload: Payload) -> None:
+        self.workspace = workspace
+        self.payload = payload
         self.conversation = Conversation(payload.conversation_id)
-        self.top = workspace.tree
-        self.facts: dict[str, Any] = self.conversation.read("checks").get(self.top, {})
+        self.facts: dict[str, Any] = self.conversation.read("checks").get(workspace.tree, {})
+        elapsed = (payload.fields.get("duration_ms") or 0) / 1000
+        self.began: float = self.facts.get("began") or time.time() - elapsed
         self.problem: OSError | None = None
 
     def save(self, **facts: object) -> None:
         """Never raises: a check's result matters more than its record."""
         if any(self.facts.get(key) != value for key, value in facts.items()):
             self.facts.update(facts)
-
-            def store(record: dict[str, Any]) -> None:
-                record.update({"version": 1, self.top: record.get(self.top, {}) | facts})
-
+            top, new = self.workspace.tree, facts | {"began": self.began}
             try:
-                self.conversation.update("checks", store)
+                self.conversation.update(
+                    "checks", lambda it: it.update({"version": 1, top: it.get(top, {}) | new})
+                )
             except OSError as error:
                 self.problem = error
 
@@ -53,6 +60,16 @@ class Memory:
             self.save(**{key: [*known, *new]})
         return new
 
+    def tree(self, key: str) -> Tree | None:
+        from agentguard.state.tree import Tree
+
+        tree = Tree.from_record(self.workspace, self.facts[key]) if key in self.facts else None
+        return tree if tree and tree.store.has(tree.id) else None
+
+    def starting_tree(self) -> Tree | None:
+        """The tree before the agent's first change, if it is known."""
+        return first_tree(self.workspace, self.payload.conversation_id) or self.tree("start")
+
 
 def record_start(workspace: Workspace, policy: Policy, payload: Payload) -> None:
     """A conversation that is resumed or compacted keeps its first starting point."""
@@ -63,14 +80,3 @@ def record_start(workspace: Workspace, policy: Policy, payload: Payload) -> None
         memory.save(start=scan(workspace, policy.undo).to_record())
     if memory.problem:
         raise memory.problem
-
-
-def starting_tree(workspace: Workspace, payload: Payload, memory: Memory) -> Tree | None:
-    """The tree before the agent's first change, if it is known."""
-    from agentguard.state.calls import first_tree
-    from agentguard.state.tree import Tree
-
-    tree = first_tree(workspace, payload.conversation_id)
-    if tree is None and "start" in memory.facts:
-        tree = Tree.from_record(workspace, memory.facts["start"])
-    return tree if tree and tree.store.has(tree.id) else None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from agentguard.checks.catalog import WEAKENING, is_foreign, is_named, is_test, language_of
+from agentguard.checks.catalog import TOOLS, WEAKENING, is_foreign, is_named, is_test, language_of
 from agentguard.checks.earlier import Earlier
 from agentguard.checks.project import Project
 
@@ -21,12 +22,9 @@ def weakenings(project: Project, earlier: Earlier, suite_command: str) -> list[s
     found = [*_deleted(before, after), *_added("skip", before, after)]
     sources = [path for path in paths if language_of(path) and earlier.content(path) is not None]
     found += _added("silenced", *({p: t.text(p) for p in sources} for t in (earlier, project)))
-    for path in paths:
-        found += _loosened(path, earlier, project)
-        if (
-            path in (word.removeprefix("./") for word in suite_command.split())
-            and path not in tests
-        ):
+    found += _loosened(paths, earlier, project)
+    for path in re.findall(WORDS["script"], suite_command):
+        if path in paths and path not in tests:
             found.append(f"{path}, which runs the suite, was changed")
     return found
 
@@ -83,33 +81,54 @@ def _added(kind: str, before: dict[str, str], after: dict[str, str]) -> Iterator
         return " ".join(match.string[match.start() : match.end() + 200].split()[:8])
 
     old, new = markers(before), markers(after)
+    names = {name for _, name, _ in _tests(before)} if kind == "skip" and new else set()
+    new = [(path, m) for path, m in new if not m.lastgroup or m[m.lastgroup] in names]
     more = Counter(match[0] for _, match in new) - Counter(match[0] for _, match in old)
     known = {context(match) for _, match in old}
     for path, match in sorted(new, key=lambda found: context(found[1]) in known):
         if more[match[0]] > 0:
             more[match[0]] -= 1
             line = match.string.count("\n", 0, match.start())
-            yield f"{path}:{line + 1} now has {match.string.splitlines()[line].strip()[:80]}"
+            text = match.string.split("\n", line + 1)[line].strip()
+            yield f"{path}:{line + 1} now has {text[:80]}"
 
 
-def _loosened(path: str, earlier: Earlier, project: Project) -> Iterator[str]:
-    watched = [keys for name, keys in WEAKENING["watched"].items() if is_named([name], path)]
-    is_new = watched and earlier.content(path) is None
-    if not watched or (is_new and not is_named(WEAKENING["new"]["overriding"], path)):
-        return
+def _loosened(paths: list[str], earlier: Earlier, project: Project) -> Iterator[str]:
+    changes = []
+    for path in paths:
+        if keys := [keys for name, keys in WEAKENING["watched"].items() if is_named([name], path)]:
+            yield from _switched_off(path, earlier, project)
+            changes += [it for it in _changes(path, earlier, project) if re.search(keys[0], it[1])]
+    # A setting that has only moved to another file is still there.
+    taken = {(key.split(".")[-1], *old) for _, key, old, new in changes if not new}
+    put = {(key.split(".")[-1], *new) for _, key, old, new in changes if not old}
+    for path, key, old, new in changes:
+        is_moved = not (old and new) and (key.split(".")[-1], *old, *new) in taken & put
+        is_first = earlier.content(path) is None and not is_named(WEAKENING["overriding"], path)
+        if not (is_moved or is_first) and _is_looser(key, old, new):
+            was, now = (" ".join(words)[:80] or "not set" for words in (old, new))
+            yield f"{path}: {key} was {was}, and is now {now}"
+
+
+def _switched_off(path: str, earlier: Earlier, project: Project) -> Iterator[str]:
+    folder, name = os.path.split(path)
+    for tool in TOOLS.values():
+        signs = (sign.partition(":") for sign in tool["configured"] if tool["role"] != "test")
+        was_on = any(file == name and text in earlier.text(path) for file, _, text in signs)
+        if was_on and earlier.content(path) and not project.find(folder, tool["configured"]):
+            yield f"{path} no longer switches {tool['name']} on"
+
+
+def _changes(
+    path: str, earlier: Earlier, project: Project
+) -> Iterator[tuple[str, str, list[str], list[str]]]:
     from agentguard.checks.settings import read_settings
 
     before, after = read_settings(path, earlier.text(path)), read_settings(path, project.text(path))
-    if before is None or after is None:
-        return
-    if before and not watched[0] and not project.exists(path):
-        yield f"{path} was deleted"
-        return
-    for key in sorted(before.keys() | after.keys()):
-        old, new = before.get(key, []), after.get(key, [])
-        if old != new and re.search(watched[0], key) and _is_looser(key, old, new):
-            was, now = (" ".join(words)[:80] or "not set" for words in (old, new))
-            yield f"{path}: {key} was {was}, and is now {now}"
+    if before is not None and after is not None:
+        for key in sorted(before.keys() | after.keys()):
+            if before.get(key) != after.get(key):
+                yield path, key, before.get(key, []), after.get(key, [])
 
 
 def _is_looser(key: str, old: list[str], new: list[str]) -> bool:
@@ -128,7 +147,8 @@ def _is_looser(key: str, old: list[str], new: list[str]) -> bool:
         return any(not re.search(WORDS["harmless"], word) for word in gained)
     if kind == "scope":
         return bool(new and (lost or not (old or key == "files")))
-    return not (lost.isdisjoint(WORDS["severe"]) and gained.isdisjoint(WORDS["mild"]))
+    before, after = (WEAKENING["levels"].get("".join(words[:1])) for words in (old, new))
+    return bool(before == 2 if after is None else after < (2 if before is None else before))
 
 
 def _is_narrower(key: str, old: list[str], new: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentguard.checks.blame import narrowed, set_aside_old
+from agentguard.checks.blame import narrowed, old_findings
 from agentguard.checks.detect import lint_jobs, suite_jobs
 from agentguard.checks.feedback import unverified
 
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from agentguard.policy.load import Policy
 
 
-def check_whole(runner: Runner, policy: Policy, earlier: Earlier) -> list[Result]:
-    """A passed check is not run again on the same content."""
+def check_whole(runner: Runner, policy: Policy, earlier: Earlier, own: Earlier) -> list[Result]:
+    """Lints only the agent's `own` changes. What has passed on this content is not run again."""
     runner.forget_bytecode(earlier.paths)
-    lint = lint_jobs(runner.project, policy, earlier.paths, wide=True)
+    lint = lint_jobs(runner.project, policy, own.paths, wide=True)
     results = []
     for job in [*lint, *suite_jobs(runner.project, policy, earlier.paths)]:
         known = runner.recall(job, runner.fingerprint)
@@ -27,7 +27,7 @@ def check_whole(runner: Runner, policy: Policy, earlier: Earlier) -> list[Result
         result = run_with_retry(runner, job, known)
         # Without a snapshot, nothing says that a test failed before the agent came.
         if result.findings and (earlier.tree or not job.is_test):
-            set_aside_old(runner, result, earlier)
+            result.set_aside(old_findings(runner, result, earlier if job.is_test else own) or set())
         results.append(result)
     return results
 

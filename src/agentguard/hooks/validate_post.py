@@ -15,6 +15,7 @@ from agentguard.state.pause import paused_until
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentguard.base.payload import Payload
+    from agentguard.checks.start import Memory
     from agentguard.policy.load import Policy
     from agentguard.state.change import Change
     from agentguard.workspace.places import Workspace
@@ -52,43 +53,39 @@ def _check_call(reply: Reply, payload: Payload, workspace: Workspace, policy: Po
     except (OSError, GuardError) as error:
         reply.tell_user(f"agentguard: unverified: changes cannot be tracked: {one_line(error)}")
     from agentguard.checks.start import Memory
-
-    Memory(workspace, payload).save(acted=True)
-    if change and change.loss:
-        _tell_agent(reply.tell_user(change.loss), change.loss)
-    if not is_paused:
-        _check_change(reply, payload, workspace, policy, change)
-
-
-def _check_change(
-    reply: Reply, payload: Payload, workspace: Workspace, policy: Policy, change: Change | None
-) -> None:
     from agentguard.state.breaker import note_outcome
 
+    memory = Memory(workspace, payload)
+    memory.save(acted=True)
+    if is_paused:
+        return
+    if change and change.loss:
+        _tell_agent(reply.tell_user(change.loss), change.loss)
     path = _named_file(payload, workspace)
     top = workspace.tree_of(path) if path else None
-    if change and change.before and not change.paths and not top:
-        note_outcome(payload, None)
-        return
-    from agentguard.checks.after_change import check_change, what_changed
-    from agentguard.checks.feedback import failures, unverified
-    from agentguard.checks.run import Runner
-    from agentguard.checks.start import Memory
-
     if top and top != workspace.tree:  # An edit in another worktree is checked there.
-        workspace, change = open_project(top)[0], None
-    memory = Memory(workspace, payload)
-    named = [path[len(top) + 1 :]] if top else []
-    earlier = what_changed(workspace, payload, change, named, memory)
-    fingerprint = change.after.fingerprint if change and earlier.tree else ""
-    runner = Runner(workspace, payload, fingerprint, policy.post["budget"])
-    results = check_change(runner, policy, earlier, change, memory)
-    if text := failures(results):
-        _tell_agent(reply, f"agentguard: the change was made, and it broke these checks.\n{text}")
-    for line in memory.add("told", unverified(results)):
-        reply.tell_user(f"agentguard: unverified: {line}")
+        memory, change = Memory(open_project(top)[0], payload), None
+    failure = None
+    if top or not (change and change.before) or change.paths:
+        failure = _report(reply, memory, policy, change, path[len(top) + 1 :] if top else "")
     if not memory.problem:
-        note_outcome(payload, " ".join(f.identity for r in results for f in r.findings))
+        note_outcome(payload, failure)
+
+
+def _report(
+    reply: Reply, memory: Memory, policy: Policy, change: Change | None, named: str
+) -> str | None:
+    """Put the checks' results in the reply, and give the failure for the loop breaker."""
+    from agentguard.checks import feedback
+    from agentguard.checks.after_change import check_change
+
+    if (results := check_change(memory, policy, change, named)) is None:
+        return None
+    if text := feedback.failures(results):
+        _tell_agent(reply, f"agentguard: the change was made, and it broke these checks.\n{text}")
+    for line in memory.add("told", feedback.unverified(results)):
+        reply.tell_user(f"agentguard: unverified: {line}")
+    return " ".join(finding.identity for result in results for finding in result.findings)
 
 
 def _named_file(payload: Payload, workspace: Workspace) -> str:

@@ -67,6 +67,11 @@ def note_outcome(payload: Payload, failure: str | None) -> None:
     _update(payload, note)
 
 
+def edit_count(payload: Payload) -> int:
+    prompts = Conversation(payload.conversation_id).read("breaker").get("prompts", {})
+    return int(prompts.get(payload.prompt_id, {}).get("edits", 0))
+
+
 def end_turn(payload: Payload) -> None:
     """Where the client names no prompt, the end of a turn is the only sign of a new one."""
     if not payload.prompt_id:
@@ -76,11 +81,7 @@ def end_turn(payload: Payload) -> None:
 def _update(payload: Payload, change: Callable[[Counts], T]) -> T:
     def on_prompt(record: dict[str, Any]) -> T:
         prompts = record.get("prompts", {})
-        counts = prompts.pop(payload.prompt_id, None) or {
-            "edits": 0,
-            "refusals": {},
-            "failures": {},
-        }
+        counts = {"edits": 0, "refusals": {}, "failures": {}} | prompts.pop(payload.prompt_id, {})
         kept = dict(list(prompts.items())[-KEPT_PROMPTS:])
         record.update(version=1, prompts=kept | {payload.prompt_id: counts})
         return change(counts)
