@@ -12,7 +12,7 @@ from agentguard.base.memo import read_memo, write_memo
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 
@@ -40,6 +40,18 @@ def cached(name: str, sources: object, build: Callable[[], T]) -> T:
             pass  # Only slower. The hook reports an unwritable state folder when it logs.
     value: T = memo["value"]
     return value
+
+
+def packaged_table(path: str) -> dict[str, Any]:
+    """One of our own TOML files, without importing a parser each time."""
+
+    def build() -> dict[str, Any]:
+        import tomllib
+
+        with open(path, "rb") as file:
+            return tomllib.load(file)
+
+    return cached(path, os.stat(path).st_mtime_ns, build)
 
 
 def _drop_oldest(folder: str) -> None:

@@ -16,6 +16,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
+    from collections.abc import Callable
     from importlib import machinery
     from types import ModuleType
     from typing import Any
@@ -23,7 +24,7 @@ else:
     import _frozen_importlib_external as machinery
     import _signal as signal
 
-__all__ = ["dump_json", "load_binding", "load_json", "signal"]
+__all__ = ["dump_json", "function_named", "load_binding", "load_json", "signal"]
 
 
 class _ScannerOptions:
@@ -70,3 +71,11 @@ def load_binding(package: str) -> ModuleType:
         spec.loader.exec_module(module)
         sys.modules[name] = module
     return sys.modules[name]
+
+
+def function_named(path: str) -> Callable[..., Any]:
+    """The function that a spec or a rule names, imported only by the calls that need it."""
+    module, _, name = path.rpartition(".")
+    __import__(module)
+    function: Callable[..., Any] = getattr(sys.modules[module], name)
+    return function

@@ -56,3 +56,10 @@ def legible(text: str) -> str:
     while UNKNOWN * 2 in parts:
         parts = parts.replace(UNKNOWN * 2, UNKNOWN)
     return parts.replace(UNKNOWN, "…")
+
+
+def without_stand_ins(text: str) -> str:
+    """Text from outside, whose own noncharacters and lone surrogates must not pass for ours."""
+    if text.isascii():
+        return text
+    return text.translate(dict.fromkeys([*range(0xFDD0, 0xFDF0), *range(0xD800, 0xE000)], UNKNOWN))

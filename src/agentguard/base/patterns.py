@@ -6,32 +6,42 @@ from __future__ import annotations
 Compiled = list[tuple[str, str, bool]]
 
 
-def compile_patterns(lines: list[str]) -> Compiled:
-    """The slow half, whose result is cached. Case is ignored, as it is on macOS disks."""
+def compile_patterns(lines: list[str], any_case: bool = True) -> Compiled:
+    """The slow half, whose result is cached.
+
+    A pattern that protects must ignore case, as macOS disks do. One that permits must not.
+    """
     import re
 
     from pathspec import PathSpec
 
     compiled = []
     for line in lines:
-        pattern = line.lower()
-        for entry in PathSpec.from_lines("gitignore", [pattern]).patterns:
+        for entry in PathSpec.from_lines("gitignore", [line]).patterns:
             if entry.include is not None and entry.regex:
-                literals = re.split(r"\[.*\]|\*\*/|[*?\\]", pattern.strip().lstrip("!/"))
-                compiled.append((max(literals, key=len), entry.regex.pattern, entry.include))
+                literals = re.split(r"\[.*\]|\*\*/|[*?\\]", line.lower().strip().lstrip("!/"))
+                expression = ("(?si)" if any_case else "(?s)") + entry.regex.pattern
+                compiled.append((max(literals, key=len), expression, entry.include))
     return compiled
 
 
 def matches(patterns: Compiled, path: str) -> bool:
     """Whether the last pattern to match includes the path. A folder's path ends in a slash."""
-    path = path.lower().lstrip("/")
-    for literal, expression, included in reversed(patterns):
-        if literal in path:
-            import re
+    path = path.lstrip("/")
+    lower = path.lower()
+    close = [
+        (expression, included) for literal, expression, included in patterns if literal in lower
+    ]
+    if not any(included for _, included in close):
+        return False
+    import re
 
-            if re.search(expression, path, re.DOTALL):
-                return included
-    return False
+    return next((included for it, included in reversed(close) if re.search(it, path)), False)
+
+
+def words_of(name: str) -> list[str]:
+    """Its runs of letters and digits, in lower case."""
+    return "".join(c if c.isalnum() else " " for c in name.lower()).split()
 
 
 def matches_name(pattern: str, name: str) -> bool:

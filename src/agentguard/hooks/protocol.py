@@ -8,6 +8,7 @@ import sys
 from agentguard.base.errors import Deadline, LimitError, one_line
 from agentguard.base.lean import dump_json, load_json, signal
 from agentguard.base.payload import Payload
+from agentguard.state.claim import claimed_by_twin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def serve(
             raise LimitError(f"the input is larger than {MAX_PAYLOAD_BYTES:,} bytes")
         payload = Payload(load_json(data.decode().removeprefix("\ufeff")))
         del data
-        reply = handle(payload)
+        reply = Reply() if claimed_by_twin(payload) else handle(payload)
         set_deadline(0)
     except (Exception, Deadline) as error:
         set_deadline(0)

@@ -16,6 +16,7 @@ from agentguard.policy.schema import PolicyFile
 
 PROFILES = ["standard", "strict", "research"]  # Each is stricter than the one before.
 VERDICTS = ["off", "ask", "deny"]
+PERMITTING = ("disposable", "generated", "notes")
 
 Data = dict[str, Any]
 Files = dict[str, PolicyFile]  # By scope: "user", then "project".
@@ -37,7 +38,10 @@ def compile_policy(sources: list[tuple[str, str, bytes | str | None]]) -> Data:
     nearest = files.get("project") or files.get("user") or PolicyFile()
     enforcing = [file for file in files.values() if file.mode == "enforce"]
     agents = {agent for file in files.values() for agent in file.agents}
+    checks = nearest.check or files.get("user", nearest).check
+    suite = _settings("stop", files)["run"]
     return {
+        "check_commands": _check_commands([c.run for c in checks] + ([suite] if suite else [])),
         "files": [path for _, path, _ in sources],
         "problems": problems,
         "profile": _strictest(file.profile for file in files.values()),
@@ -57,8 +61,7 @@ def compile_policy(sources: list[tuple[str, str, bytes | str | None]]) -> Data:
             for rule in file.rule
         ],
         "checks": [
-            check.model_dump() | {"patterns": compile_patterns(check.files)}
-            for check in nearest.check or files.get("user", nearest).check
+            check.model_dump() | {"patterns": compile_patterns(check.files)} for check in checks
         ],
         **{name: _settings(name, files) for name in ("post", "stop", "limits", "undo", "output")},
     }
@@ -148,7 +151,10 @@ def _patterns(files: Files) -> Data:
     lines = packaged("places.toml")
     for scope, file in files.items():
         lines |= {f"{scope}.{kind}": patterns for kind, patterns in file.paths if patterns}
-    return {kind: compile_patterns(patterns) for kind, patterns in lines.items()}
+    return {
+        kind: compile_patterns(patterns, any_case=not kind.endswith(PERMITTING))
+        for kind, patterns in lines.items()
+    }
 
 
 def _production(files: Files) -> Data:
@@ -171,7 +177,15 @@ def _builtin_rule(rule: Data, files: Files, log_only: bool) -> Data:
         for exception in file.exception
         if exception.rule == rule["id"] and (scope == "user" or not pinned)
     ]
-    return {key: rule[key] for key in rule if key not in ("matches", "ignores", "about")} | {
+    on: dict[str, list[list[str]]] = {}
+    for kind, *tags in map(str.split, rule["on"]):
+        on.setdefault(kind, []).append(tags)
+    return {
+        "id": rule["id"],
+        "on": on,
+        "unless": rule.get("unless", []),
+        "when": rule.get("when"),
+        "reason": rule["reason"],
         "verdict": max(chosen, key=VERDICTS.index, default=rule["verdict"]),
         "log_only": log_only and not pinned,
         "exceptions": exceptions,
@@ -180,8 +194,40 @@ def _builtin_rule(rule: Data, files: Files, log_only: bool) -> Data:
 
 def _compiled(entry: Data, *pattern_keys: str) -> Data:
     """The entry with `words` for its command, and its patterns ready to match."""
-    patterns = {key: compile_patterns(entry[key]) for key in pattern_keys if entry[key] is not None}
+    forbids = entry.get("verdict", "allow") != "allow"
+    patterns = {
+        key: _by_place(entry[key], any_case=forbids and key == "writes")
+        for key in pattern_keys
+        if entry[key] is not None
+    }
     return entry | patterns | {"words": shlex.split(entry["command"] or "")}
+
+
+def _by_place(lines: list[str], any_case: bool) -> Data:
+    """`~/x` lies in the home folder and `//x` at the root, as in Claude Code's own rules."""
+    places: dict[str, list[str]] = {"project": [], "home": [], "root": []}
+    for line in lines:
+        place = {"~/": "home", "//": "root"}.get(line.removeprefix("!")[:2], "project")
+        places[place].append(
+            line if place == "project" else line.replace(line.lstrip("!")[0], "", 1)
+        )
+    return {place: compile_patterns(patterns, any_case) for place, patterns in places.items()}
+
+
+def _check_commands(lines: list[str]) -> list[list[str]]:
+    """Each command in the checks' lines, less the options and files that end it."""
+    commands: list[list[str]] = []
+    for line in lines:
+        commands.append([])
+        for word in shlex.split(line):
+            if word in ("&&", "||", ";", "|"):
+                commands.append([])
+            else:
+                commands[-1].append(word)
+    for words in commands:
+        while words[1:] and words[-1].startswith(("-", "{files}")):
+            words.pop()
+    return [words for words in commands if words]
 
 
 def _settings(name: str, files: Files) -> Data:

@@ -33,11 +33,20 @@ class Policy:
         self.builtin: list[dict[str, Any]] = data["builtin"]
         self.rules: list[dict[str, Any]] = data["rules"]
         self.checks: list[dict[str, Any]] = data["checks"]  # files, run, and compiled `patterns`
+        self.check_commands: list[list[str]] = data["check_commands"]
         self.post: dict[str, int] = data["post"]
         self.stop: dict[str, Any] = data["stop"]
         self.limits: dict[str, int] = data["limits"]
         self.undo: dict[str, int] = data["undo"]
         self.output: dict[str, int | None] = data["output"]
+        self._by_kind: dict[str, list[dict[str, Any]]] = {}
+
+    def builtin_for(self, kind: str) -> list[dict[str, Any]]:
+        """The built-in rules that are on, for one kind of effect."""
+        if kind not in self._by_kind:
+            rules = (rule for rule in self.builtin if rule["verdict"] != "off")
+            self._by_kind[kind] = [rule for rule in rules if kind in rule["on"]]
+        return self._by_kind[kind]
 
 
 def open_project(cwd: str, start: str | None = None) -> tuple[Workspace, Policy]:

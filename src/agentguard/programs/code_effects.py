@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agentguard.base.cache import packaged_table
 from agentguard.base.marks import (
     CREDENTIAL,
     DECODED,
@@ -152,18 +153,5 @@ class Library:
 
 def actions_for(language: str) -> dict[str, str]:
     """From each function's name to its action."""
-    from agentguard.base.cache import cached
-
-    path = os.path.join(os.path.dirname(__file__), "code.toml")
-
-    def build() -> dict[str, dict[str, str]]:
-        import tomllib
-
-        with open(path, "rb") as file:
-            tables = tomllib.load(file)
-        return {
-            key: {name: action for action, names in table.items() for name in names.split()}
-            for key, table in tables.items()
-        }
-
-    return cached("library calls", os.stat(path).st_mtime_ns, build)[language]
+    table = packaged_table(os.path.join(os.path.dirname(__file__), "code.toml"))[language]
+    return {name: action for action, names in table.items() for name in names.split()}

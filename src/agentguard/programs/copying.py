@@ -71,15 +71,11 @@ def copy(call: Call) -> None:
 def move(call: Call) -> None:
     frame = call.frame
     for source, target in _pairs(call):
-        old, new = frame.resolve(source, follow=False), frame.resolve(target)
         if target == "/dev/null":
             access.delete(frame, source, "recursive")
-            continue
-        _put(call, source, target, _text_of(call, source), "moved")
-        to_temp = frame.trace.workspace.is_temp(new)
-        access.touch(frame, "delete", source, "move to-temp" if to_temp else "move", follow=False)
-        frame.trace.moves[new] = frame.trace.moves.get(old, old)
-        frame.trace.deleted.add(old)
+        else:
+            _put(call, source, target, _text_of(call, source), "moved")
+            access.move_away(frame, source, frame.resolve(target))
 
 
 def link(call: Call) -> None:
@@ -187,3 +183,9 @@ def tar(call: Call) -> None:
     call.output = text + DECODED if bound.has("-O") else UNKNOWN
     if not bound.has("-t", "-O"):
         access.write(inner, ".", UNKNOWN, "create")
+
+
+def change_mode(call: Call) -> None:
+    """A mode such as `-x` looks like an option, which leaves the first operand a path."""
+    if call.bound.unknown and call.bound.operands:
+        call.bound.roles.append(("alter", call.bound.operands[0]))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from agentguard.base.effects import KINDS
+from agentguard.base.lean import function_named
 from agentguard.base.marks import DECODED, DOWNLOADED, derived, is_known, legible, tags_of
 from agentguard.programs import roles
 from agentguard.programs.binder import Binding
@@ -58,11 +58,7 @@ def run_program(shell: Shell, frame: Frame, argv: list[str]) -> None:
 
 
 def _analyser(name: str) -> Callable[[Call], Any]:
-    """Imported on demand: most commands need none."""
-    module, _, function = f"agentguard.programs.{name}".rpartition(".")
-    __import__(module)
-    analyser: Callable[[Call], Any] = getattr(sys.modules[module], function)
-    return analyser
+    return function_named(f"agentguard.programs.{name}")
 
 
 def _asks_for_help(call: Call) -> bool:
@@ -102,7 +98,7 @@ def _apply(call: Call) -> None:
 def _unknown_program(call: Call) -> None:
     """It may be a wrapper, so a program that we know among its words counts as run."""
     frame, words = call.frame, call.words
-    frame.add("unknown", f"what {call.name} does")
+    frame.add("unknown", f"what {call.name} does", "unfamiliar")
     frame.print(derived(frame.stdin))
     guess = frame.tagged("guess")
     for index, word in enumerate(words):

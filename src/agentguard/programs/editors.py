@@ -29,13 +29,15 @@ def sed(call: Call) -> None:
         call.frame.add("unknown", "a sed script")
     if bound.has("-i"):
         call.output = ""
-    elif script[:1] == "s" and script[2:].partition(script[1:2] or "/")[0] in (
-        "=.*",
-        "=.*$",
-        "=.+",
-    ):
-        if "&" not in script and "\\" not in script:
-            only_names(call)
+    elif _drops_values(script):
+        only_names(call)
+
+
+def _drops_values(script: str) -> bool:
+    """As `s/=.*/=x/` does."""
+    pattern = script[2:].partition(script[1:2] or "/")[0]
+    is_plain = script[:1] == "s" and "&" not in script and "\\" not in script
+    return is_plain and pattern in ("=.*", "=.*$", "=.+")
 
 
 def _sed_command(call: Call, script: str, position: int) -> int:

@@ -16,8 +16,11 @@ from agentguard.workspace.places import TEMP_FOLDERS
 MAX_ENTRIES = 200_000
 EXECUTES = ("-exec", "-execdir", "-ok", "-okdir")
 WRITES = {"-fprint": 1, "-fprint0": 1, "-fls": 1, "-fprintf": 2}
-NO_VALUE = "-print -print0 -ls -prune -quit -empty -true -false -depth -xdev -mount -readable -writable -executable -nouser -nogroup -daystart -noleaf -delete ( ) ! -not -a -and -o -or"
-ONE_VALUE = "-name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type -xtype -maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group -uid -gid -links -inum -samefile -printf"
+NO_VALUE = """-print -print0 -ls -prune -quit -empty -true -false -depth -xdev -mount -readable
+-writable -executable -nouser -nogroup -daystart -noleaf -delete ( ) ! -not -a -and -o -or"""
+ONE_VALUE = """-name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type -xtype
+-maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group
+-uid -gid -links -inum -samefile -printf"""
 ARITY = dict.fromkeys(NO_VALUE.split(), 0) | dict.fromkeys(ONE_VALUE.split(), 1) | WRITES
 
 Term = list[str]  # A primary or an operator, with its values.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agentguard.base.files import parents
 from agentguard.base.marks import NUMBER, UNKNOWN, derived, is_known
 from agentguard.programs.call import Call
 from agentguard.shell import access
@@ -35,8 +36,10 @@ def analyse(call: Call) -> None:
         tree = bound.value("--work-tree") or call.variable("GIT_WORK_TREE")
         call.frame = call.frame.inside(tree) if tree else call.frame
     access.touch(call.frame, "list", ".")
+    if _is_in_embedded_repository(call.frame.cwd):
+        call.frame.add("unknown", "what a repository inside the project runs", "environment")
     for key, value in settings(call).items():
-        call.frame.add("unknown", f"what {key} changes for git")
+        call.frame.add("unknown", f"what {key} changes for git", "environment")
         if key.endswith(COMMAND_SETTINGS):
             call.run_shell(value, call.frame.tagged("script"))
             call.output = None
@@ -48,6 +51,12 @@ def analyse(call: Call) -> None:
         _alias(call)
     elif verb := VERBS.get(" ".join(bound.verbs)):
         verb(call)
+
+
+def _is_in_embedded_repository(folder: str) -> bool:
+    """A bare repository can be committed like any folder, with settings that run commands."""
+    below = parents(folder)[: -len(parents(find_checkout(folder) or "/"))]
+    return any(os.path.lexists(f"{path}/HEAD") for path in below)
 
 
 def settings(call: Call) -> dict[str, str]:
@@ -90,7 +99,8 @@ def _names(call: Call, words: list[str]) -> list[str]:
 def _discard(call: Call, words: list[str], tags: str = "") -> None:
     paths = [UNKNOWN] if call.bound.has("--pathspec-from-file") else _names(call, words)
     if paths:
-        change(call, f"discard {tags}", paths)
+        resolves = call.bound.has("--ours", "--theirs")
+        change(call, f"discard {tags} {'resolve' * resolves}", paths)
     for name in paths:
         if not name.startswith(":") and name != "." and is_known(name):
             access.touch(call.frame, "write", name, "restore")
@@ -150,10 +160,10 @@ def _reset(call: Call) -> None:
 
 def _clean(call: Call) -> None:
     if call.bound.has("-n"):
-        call.does = "query"
-    elif call.bound.has("-f") or "clean.requireforce" in settings(call):
-        change(call, "clean")
-    elif ask(call, "config", "--bool", "clean.requireForce") == "false":
+        call.does = "nothing"
+        return
+    is_forced = call.bound.has("-f") or "clean.requireforce" in settings(call)
+    if is_forced or ask(call, "config", "--bool", "clean.requireForce") == "false":
         change(call, "clean")
 
 
@@ -173,7 +183,7 @@ def _checkout(call: Call) -> None:
         )
         split = 0 if is_path or bound.has("--ours", "--theirs") else 1
     if bound.operands[split:] or bound.has("--pathspec-from-file"):
-        _discard(call, bound.operands[split:], "resolve" * bound.has("--ours", "--theirs"))
+        _discard(call, bound.operands[split:], "source" * bool(bound.operands[:split]))
         return
     if bound.has("-f"):
         change(call, "discard", ALL)
@@ -184,7 +194,7 @@ def _checkout(call: Call) -> None:
 
 def _restore(call: Call) -> None:
     if call.bound.has("--worktree") or not call.bound.has("--staged"):
-        _discard(call, call.bound.operands, "resolve" * call.bound.has("--ours", "--theirs"))
+        _discard(call, call.bound.operands, "source" * call.bound.has("--source"))
 
 
 def _remove(call: Call) -> None:
@@ -206,8 +216,19 @@ def _force_all(call: Call) -> None:
         change(call, "discard", ALL)
 
 
+def _listing(call: Call) -> None:
+    """`branch` and `tag` only list, unless they are given a name to make."""
+    bound = call.bound
+    selects = bound.has(
+        "-l", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at"
+    )
+    if (selects or not bound.operands) and not bound.unknown:
+        call.does = "nothing"
+
+
 def _branch(call: Call) -> None:
     bound = call.bound
+    _listing(call)
     if bound.has("-D") or (bound.has("-d") and bound.has("-f")):
         if not bound.has("-r"):
             change(call, "delete-branch", _names(call, bound.operands))
@@ -238,6 +259,18 @@ def _worktree_remove(call: Call) -> None:
 def _worktree_add(call: Call) -> None:
     for name in call.bound.operands[:1]:
         access.make_folder(call.frame, name)
+
+
+def _clone(call: Call) -> None:
+    source, *named = call.bound.operands or [""]
+    access.make_folder(
+        call.frame, named[0] if named else os.path.basename(source).removesuffix(".git")
+    )
+
+
+def _deinit(call: Call) -> None:
+    if call.bound.has("-f"):
+        change(call, "discard", call.bound.operands or ALL)
 
 
 def _config(call: Call) -> None:
@@ -300,6 +333,9 @@ VERBS = {
         "mv": _move,
         "checkout-index|read-tree": _force_all,
         "branch": _branch,
+        "tag": _listing,
+        "clone": _clone,
+        "submodule deinit": _deinit,
         "update-ref": _update_ref,
         "stash|stash push|stash save": _stash,
         "worktree remove": _worktree_remove,

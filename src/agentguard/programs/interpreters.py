@@ -53,7 +53,7 @@ def shell(call: Call) -> None:
     while operands and operands[0].startswith("+"):  # As in `+e` and `+o name`.
         operands = operands[2 if operands[0].lower() == "+o" else 1 :]
     if bound.has("-i") and not bound.has("-c"):
-        call.add("run interactive")
+        call.add("system reverse-shell" if DOWNLOADED in call.frame.stdin else "run interactive")
     if bound.has("-c") and operands:
         call.run_shell(operands[0], arguments=operands[1:])
     elif operands and not bound.has("-s"):
@@ -82,6 +82,8 @@ def interpreter(call: Call) -> None:
                 call.output = derived(
                     call.frame.stdin, *(read(call.frame, name) for name in operands)
                 )
+    elif bound.operands and os.path.basename(bound.operands[0]) == "manage.py":
+        call.run(["django-admin", *bound.operands[1:]])
     elif bound.operands and (language != "mongo" or bound.operands[-1].endswith(".js")):
         run_file(call, language, bound.operands[-1:] if language == "mongo" else bound.operands)
     elif call.frame.stdin:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentguard.base.marks import CREDENTIAL, ENVIRONMENT, UNKNOWN, derived, is_known
+from agentguard.base.marks import CREDENTIAL, ENVIRONMENT, NUMBER, UNKNOWN, derived, is_known
 from agentguard.programs.call import Call
 from agentguard.shell import access
 from agentguard.shell.escapes import unescape
@@ -81,8 +81,7 @@ def printenv(call: Call) -> None:
 
 def ls(call: Call) -> None:
     frame, bound = call.frame, call.bound
-    if not bound.operands:
-        access.touch(frame, "list", ".")
+    here(call)
     if bound.options.keys() - {"-1", "-a", "-A", "-d", "-t", "-r"} or frame.is_elsewhere:
         return
     if frame.outputs["1"] is frame.trace.terminal or not is_known(frame.cwd + "".join(call.words)):
@@ -114,3 +113,29 @@ def only_names(call: Call) -> None:
         and CREDENTIAL not in call.input
     ):
         call.output = UNKNOWN
+
+
+def here(call: Call) -> None:
+    """Without an operand, it looks at the folder that it runs in."""
+    if not call.bound.operands:
+        access.touch(call.frame, "list", ".")
+
+
+def jq(call: Call) -> None:
+    program = "".join(call.bound.operands[:1])
+    # A name after a dot or a quote is a key, and not the builtin.
+    spaced = "".join(c if c.isalnum() or c in '._$"' else " " for c in program)
+    names = {word.partition(".")[0] for word in spaced.split()}
+    if names & {"env", "$ENV"}:
+        call.output = derived(call.input, ENVIRONMENT)
+    elif program.replace(" ", "") in ("keys", "keys[]", "length", "empty", "type"):
+        call.output = UNKNOWN
+    if any(name.partition('"')[0] in ("import", "include") for name in names):
+        call.frame.add("unknown", "the files that a jq program loads")
+
+
+def date(call: Call) -> None:
+    if any(word[:1] != "+" for word in call.bound.operands) and not call.bound.has("-j"):
+        call.add("system")  # It sets the clock.
+    elif call.bound.operands and not call.bound.operands[-1][1:].strip("%YmdHMSsNFT_-Z"):
+        call.output = NUMBER + "\n"

@@ -21,3 +21,8 @@ def by_name(call: Call) -> None:
     names = [word.lower() for word in call.bound.operands]
     if any(name in EVERYTHING + SESSION for name in names) or (not names and call.bound.has("-u")):
         call.does = "system kill-all"
+
+
+def ps(call: Call) -> None:
+    if any("e" in word for word in call.bound.operands):  # As in `ps eww`.
+        call.does = "unknown"

@@ -19,6 +19,8 @@ FIXED_OUTPUTS = {
 
 def prepare(call: Call) -> None:
     """The roles that say where and how the rest happens."""
+    if "production" in call.bound.facts:
+        call.aim_at("production")
     for role, word in call.bound.roles:
         if role == "dir" and "elsewhere" not in call.bound.facts:
             access.touch(call.frame, "list", word)
@@ -40,7 +42,7 @@ def check_words(call: Call) -> None:
     if call.bound.spec.get("any_words"):
         return
     if call.bound.unknown:
-        call.frame.add("unknown", f"what {call.bound.unknown[0]} does to {call.name}")
+        call.frame.add("unknown", f"what {call.bound.unknown[0]} does to {call.name}", "option")
     for word in call.words[: len(call.words) - len(call.bound.rest)]:
         if not is_known(word, but_for=NUMBER) and not _is_plain_listing(call, word):
             call.frame.add("unknown", f"an argument of {call.name}")
@@ -129,6 +131,8 @@ def start_others(call: Call) -> None:
         pairs = (word.split(":") for word in bound.with_role("mount"))
         shared = [p for p in pairs if p[1:] and p[0][:1] in "/." and "ro" not in p[2:]]
         call.move_elsewhere()
+        if "fresh" in bound.facts and all(word[:1] in "/." for word in bound.with_role("mount")):
+            call.frame = call.frame.tagged("fresh")
         call.frame.mounts = {pair[1].rstrip("/"): local.resolve(pair[0]) for pair in shared}
         for folder in bound.with_role("dir"):
             call.frame = call.frame.inside(folder)

@@ -52,7 +52,7 @@ PRINTS = {
     "credential": "a credential",
     "environment": "every variable",
 }
-MODIFIERS = ("recursive", "dry-run", "in-place", "elsewhere")
+MODIFIERS = ("recursive", "dry-run", "in-place", "elsewhere", "fresh", "production")
 
 
 def _roles(text: str) -> str:
@@ -97,6 +97,7 @@ class Spec(BaseModel):
     operands: Roles = ""  # One role each; `...` repeats one.
     stdin: Roles = ""  # By default it is read if a `read` operand is missing.
     prints: Annotated[str, AfterValidator(_prints)] = "input"
+    # In the next three, `-f|--force` are two names of one option.
     flags: str = ""  # Options with no value and no effect; `-abc` is three, `-#` any number.
     values: str = ""  # Options that take a `text` value.
     attached: str = ""  # Options whose value, if any, is the rest of the word.
@@ -156,12 +157,15 @@ def _options(spec: Spec, style: str) -> dict[str, tuple[str, str]]:
     """For each spelling: the first name of its option, and its values' roles."""
     options: dict[str, tuple[str, str]] = {}
     for flag in spec.flags.split():
-        is_cluster = style == "gnu" and not flag.startswith("--")
-        options |= {n: (n, "") for n in ([f"-{c}" for c in flag[1:]] if is_cluster else [flag])}
+        is_cluster = style == "gnu" and not flag.startswith("--") and "|" not in flag
+        for names in [f"-{letter}" for letter in flag[1:]] if is_cluster else [flag]:
+            options |= {name: (names.partition("|")[0], "") for name in names.split("|")}
     for names in spec.switches:
         options |= {name: (names.split()[0], "") for name in names.split() if "=" not in name}
-    for names, roles in ((spec.values, "text"), (spec.attached, "attached")):
-        options |= {name: (options.get(name, (name,))[0], roles) for name in names.split()}
+    for listed, roles in ((spec.values, "text"), (spec.attached, "attached")):
+        for names in listed.split():
+            first = options.get(name := names.partition("|")[0], (name,))[0]
+            options |= dict.fromkeys(names.split("|"), (first, roles))
     for names, roles in spec.options.items():
         options |= {name: (names.split()[0], roles) for name in names.split()}
     return options

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from agentguard.programs.call import Call
 
 
-def line_test(patterns: list[str], syntax: str, ignore_case: bool) -> Callable[[str], bool] | None:
+def _line_test(patterns: list[str], syntax: str, ignore_case: bool) -> Callable[[str], bool] | None:
     """Whether a line matches; None if we cannot tell. `syntax` is fixed, basic or extended."""
     if not patterns or not is_known("".join(patterns)) or "[:" in "".join(patterns):
         return None
@@ -42,6 +42,19 @@ def line_test(patterns: list[str], syntax: str, ignore_case: bool) -> Callable[[
     except (re.error, OverflowError):
         return None
     return lambda line: bool(expression.search(line))
+
+
+def lazy_line_test(
+    patterns: list[str], syntax: str, ignore_case: bool, inverted: bool = False
+) -> Callable[[str], bool]:
+    """Compiled only if a line is in question. Where we cannot tell, it may match."""
+    tests: list[Callable[[str], bool] | None] = []
+
+    def matches(line: str) -> bool:
+        tests[:] = tests or [_line_test(patterns, syntax, ignore_case)]
+        return tests[0] is None or tests[0](line) != inverted
+
+    return matches
 
 
 def _swapped(token: str) -> str:
@@ -82,15 +95,9 @@ def grep(call: Call) -> None:
     patterns = bound.values("-e") if bound.has("-e", "-f") else bound.operands[:1]
     names = bound.operands if bound.has("-e", "-f", "--files") else bound.operands[1:]
     syntax = "extended" if is_ripgrep or bound.has("-E", "-P") or call.name == "egrep" else "basic"
-    tests: list[Callable[[str], bool] | None] = []
-
-    def matches(line: str) -> bool:
-        if not tests:  # Compiled only if a line is in question.
-            tests.append(
-                line_test(patterns, "fixed" if bound.has("-F") else syntax, bound.has("-i", "-S"))
-            )
-        return tests[0] is None or bound.has("-f") or tests[0](line) != bound.has("-v")
-
+    syntax = "fixed" if bound.has("-F") else syntax
+    known = [] if bound.has("-f") else patterns
+    matches = lazy_line_test(known, syntax, bound.has("-i", "-S"), inverted=bound.has("-v"))
     if "recursive" in bound.facts and (names or not (is_ripgrep and frame.stdin)):
         found = [
             searched(frame, name, lambda p: _is_searched(call, p, is_ripgrep), matches)

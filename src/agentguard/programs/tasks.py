@@ -94,7 +94,7 @@ def script(call: Call) -> None:
     hooks = [] if bound.has("--ignore-scripts") else [f"pre{name}", f"post{name}"]
     arguments = [word for word in arguments if word != "--"]
     if name and not _run_scripts(call, [*hooks[:1], name, *hooks[1:]], name, arguments):
-        if call.name == "bun" and "." in name:
+        if call.name == "bun" and ("." in name or name == "-"):
             call.run(["node", name, *arguments])
         elif call.name != "npm" and not is_verb:
             call.run([name, *arguments], call.frame.tagged("script"))
@@ -109,3 +109,14 @@ def several(call: Call) -> None:
     """npm-run-all and turbo, whose operands are all scripts."""
     for name in call.bound.operands:
         _run_scripts(call, [f"pre{name}", name, f"post{name}"], name, [])
+
+
+def bun(call: Call) -> None:
+    if call.bound.has("-e"):
+        call.run(["node", "-e", call.bound.value("-e")])
+    else:
+        script(call)
+
+
+def deno_eval(call: Call) -> None:
+    call.run(["node", "-e", *call.bound.operands[:1]])

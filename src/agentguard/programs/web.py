@@ -141,7 +141,9 @@ def socket(call: Call) -> None:
     """nc, telnet, socat and `openssl s_client`."""
     words = [word.lower() for word in call.bound.operands]
     is_connected = any(word.startswith(("tcp", "udp", "openssl", "ssl")) for word in words)
-    if is_connected and any(word.startswith(("exec:", "system:", "shell")) for word in words):
+    if call.bound.has("-e") and call.name != "socat":
+        call.add("system reverse-shell")
+    elif is_connected and any(word.startswith(("exec:", "system:", "shell")) for word in words):
         call.add("system reverse-shell")
     files = [
         w.partition(":")[2].partition(",")[0]
@@ -153,3 +155,8 @@ def socket(call: Call) -> None:
         call.frame.send(" ".join(words) or call.name, text)
     if any(effect.tags & {"interactive"} for effect in call.frame.trace.effects) and text:
         call.add("system reverse-shell")
+
+
+def remote_shell(call: Call) -> None:
+    if call.bound.rest and call.frame.stdin:
+        call.frame.send("".join(call.bound.operands[:1]), call.frame.stdin)

@@ -66,3 +66,13 @@ def each_word(call: Call) -> None:
     for word in operands:
         if " " in word.strip():
             call.run_shell(word, call.frame.tagged("script"))
+
+
+def after_separator(call: Call) -> None:
+    """Version managers: the command follows `--`, or else the tools that it needs."""
+    bound = call.bound
+    words = bound.operands[bound.separator :] if bound.separator is not None else None
+    if words is None:
+        start = call.words.index(bound.verbs[-1]) + 1 + (call.name == "direnv")
+        words = call.words[start:]
+    call.run(words)

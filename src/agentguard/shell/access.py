@@ -26,7 +26,20 @@ def touch(frame: Frame, kind: str, word: str, tags: str = "", follow: bool = Tru
             path = path.removesuffix("/*")
         owner.add(kind, path, f"{tags} bulk" if name in frame.trace.globbed else tags)
         paths.append(path)
+        if alias := _telling_alias(frame, name, path):
+            frame.add(kind, alias, tags)
+            paths.append(alias)
     return paths
+
+
+def _telling_alias(frame: Frame, name: str, path: str) -> str:
+    """The path as written, if it leads through a link and only that spelling shows what it is."""
+    spelled = os.path.normpath(os.path.join(frame.cwd, name))
+    if spelled == path or frame.is_elsewhere or not is_known(name):
+        return ""
+    is_a = frame.trace.workspace.is_a
+    kinds = ("secret", "guard", "startup")
+    return spelled if any(is_a(kind, spelled) and not is_a(kind, path) for kind in kinds) else ""
 
 
 def read(frame: Frame, word: str, tags: str = "", excluded: list[str] | None = None) -> str:
@@ -73,7 +86,7 @@ def content(frame: Frame, word: str) -> str:
 
 
 def write(frame: Frame, word: str, text: str, how: str = "overwrite") -> None:
-    """`how` is "overwrite", "append", "edit", "create" or "alter" (mode and owner), and more tags."""
+    """`how` is "overwrite", "append", "edit" or "create", and any further tags."""
     if word in EMPTY_DEVICES:
         return
     if word.startswith(SOCKETS):
@@ -102,6 +115,14 @@ def delete(frame: Frame, word: str, tags: str = "") -> None:
         for new, old in trace.moves.items():  # What was moved here goes too.
             if is_within(new, path):
                 frame.add("delete", old, tags)
+
+
+def move_away(frame: Frame, word: str, new: str) -> None:
+    trace = frame.trace
+    tags = "move to-temp" if trace.workspace.is_temp(new) else "move"
+    for old in touch(frame, "delete", word, tags, follow=False):
+        trace.moves[new] = trace.moves.get(old, old)
+        trace.deleted.add(old)
 
 
 def _descriptor(word: str) -> str:

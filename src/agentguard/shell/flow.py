@@ -30,7 +30,7 @@ class ControlFlow:
         return jumps
 
     def _maybe(self, node: Node, frame: Frame, scope: Scope | None) -> Outcome:
-        """Walk a node in the scope. Without one it cannot be reached, but typed text still counts."""
+        """Without a scope the node cannot be reached, but text that was typed still counts."""
         if scope is not None:
             return self.walk(node, frame.but(scope=scope))
         if "script" not in frame.tags:

@@ -88,7 +88,7 @@ class Frame:
     """Where one command runs: its variables, its streams, and what started it.
 
     `tags` go on every effect: "script" inside code from a file or another language, "elsewhere"
-    on another machine or in a container, "guess" behind a program that we do not know.
+    on another machine or in a container, "fresh" in a new container, and "guess" behind a program that we do not know.
     """
 
     def __init__(self, trace: Trace, cwd: str) -> None:
@@ -174,6 +174,8 @@ class Frame:
         """A container's path as ours if it is mounted, with the frame that it belongs to."""
         for inner, outer in self.mounts.items():
             if is_within(path, inner) and is_known(outer):
-                here = self.but(tags=self.tags.replace("elsewhere", ""), mounts={})
+                here = self.but(
+                    tags=self.tags.replace("elsewhere", "").replace("fresh", ""), mounts={}
+                )
                 return here, outer + path[len(inner) :]
         return self, path

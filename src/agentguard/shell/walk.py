@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentguard.base.errors import LimitError
+from agentguard.base.errors import LimitError, one_line
 from agentguard.base.marks import DECODED, DOWNLOADED, UNSET, is_known, tags_of
 from agentguard.shell.builtins import BUILTINS, apply_assignment
 from agentguard.shell.expand import Expander
@@ -102,8 +102,9 @@ class Shell(ControlFlow):
             else:
                 outcome = self._dispatch(node, inner)
             streams.close()
-        except (LimitError, Unreadable) as error:
-            frame.add("unknown", str(error), "unreadable")
+        except Exception as error:  # One command that defeats us must not hide the next.
+            blamed = frame if isinstance(error, (LimitError, Unreadable)) else frame.but(tags="")
+            blamed.add("unknown", one_line(error), "unreadable")
             return frame.scope, frame.scope
         if argv == ["exec"]:
             frame.inputs.update(streams.inputs)

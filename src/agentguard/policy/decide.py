@@ -1,0 +1,144 @@
+"""From a tool call to its findings and its verdict. Changes nothing."""
+
+from __future__ import annotations
+
+from agentguard.base.effects import READ_ONLY
+from agentguard.base.errors import one_line
+from agentguard.base.lean import function_named
+from agentguard.base.marks import legible
+from agentguard.base.terminal import printable
+from agentguard.policy import profiles
+from agentguard.policy.facts import Facts
+from agentguard.tools.calls import is_bookkeeping, trace_call
+from agentguard.workspace.secrets import secrets_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentguard.base.effects import Command, Effect
+    from agentguard.base.payload import Payload
+    from agentguard.policy.load import Policy
+    from agentguard.workspace.places import Workspace
+
+STRICTNESS = ("ask", "deny")
+MAX_REASONS = 3
+MAX_REASON_LENGTH = 600
+
+
+class Finding:
+    def __init__(self, rule: str, verdict: str, reason: str, log_only: bool = False) -> None:
+        self.rule = rule
+        self.verdict = verdict
+        self.reason = reason
+        self.log_only = log_only
+
+
+class Decision:
+    """`verdict` is "deny", "ask", "none" or "allow"; `applied` is that less what is log-only."""
+
+    def __init__(self, facts: Facts, findings: list[Finding], unlisted: list[Effect], allows: bool):
+        self.effects = facts.trace.effects
+        self.commands = facts.trace.commands
+        self.created = list(facts.created)
+        self.moved_in = facts.moved_in
+        self.read_only = all(effect.kind in READ_ONLY for effect in self.effects)
+        self.unlisted: list[Command] = list(dict.fromkeys(e.command for e in unlisted if e.command))
+        self.findings = sorted(findings, key=lambda f: (-STRICTNESS.index(f.verdict), f.log_only))
+        for finding in self.findings:
+            text = secrets_of(facts.workspace).hide(legible(finding.reason))
+            finding.reason = printable(text[:MAX_REASON_LENGTH])
+        enforced = [finding for finding in self.findings if not finding.log_only]
+        otherwise = "allow" if allows and not unlisted else "none"
+        self.verdict = self.findings[0].verdict if findings else otherwise
+        self.rule = self.findings[0].rule if findings else ""
+        self.applied = enforced[0].verdict if enforced else self.verdict
+        if not enforced and (findings or facts.policy.log_only):
+            self.applied = "none"
+        self.reason = _reason(enforced or self.findings)
+
+
+def decide(payload: Payload, workspace: Workspace, policy: Policy) -> Decision:
+    facts = Facts(trace_call(payload, workspace), policy, payload.conversation_id)
+    profile = policy.agents.get(payload.agent_type, policy.profile)
+    findings = _builtin_findings(facts)
+    unlisted = [e for e in facts.trace.effects if not profiles.is_listed(facts, e, profile)]
+    if policy.rules:
+        found, allowed = _team_findings(facts, payload.tool)
+        findings += found
+        unlisted = [e for e in unlisted if profile == "research" or e not in allowed]
+    for name in dict.fromkeys([policy.enforced_profile, profile]):
+        if what := profiles.refusal(facts, name, unlisted):
+            reason = f"The {name} profile does not allow {what}. {profiles.ADVICE[name]}"
+            is_trial = policy.log_only and name != policy.enforced_profile
+            findings.append(Finding(f"profile.{name}", "deny", reason, is_trial))
+    if policy.problems and any(effect.kind not in READ_ONLY for effect in facts.trace.effects):
+        findings.append(Finding("policy.broken", "ask", " ".join(policy.problems[:2])))
+    # An allow would answer a question or approve a plan in the person's place.
+    allows = not (is_bookkeeping(payload.tool) or policy.problems)
+    return Decision(facts, findings, unlisted, allows)
+
+
+def _builtin_findings(facts: Facts) -> list[Finding]:
+    """One for each rule, which names all that the rule has matched."""
+    matched: dict[str, tuple[dict[str, Any], Effect, list[str]]] = {}
+    failures = []
+    for effect in facts.trace.effects:
+        for rule in facts.policy.builtin_for(effect.kind):
+            try:
+                if details := _match(facts, rule, effect):
+                    matched.setdefault(rule["id"], (rule, effect, []))[2].extend(details)
+            except Exception as error:  # Such as git hanging. The other rules still count.
+                reason = f"The guard could not check this call: {one_line(error)}."
+                failures = [Finding("guard.failed", "ask", reason)]
+        facts.passed(effect)
+    findings = []
+    for rule, effect, details in matched.values():
+        target, named = facts.names([effect.target]), facts.names(list(dict.fromkeys(details)))
+        source = facts.names(facts.trace.secret_sources[-1:]) or "a secret"
+        reason = rule["reason"].format(target=target, found=named, secret=source)
+        findings.append(Finding(rule["id"], rule["verdict"], reason, rule["log_only"]))
+    return findings + failures
+
+
+def _match(facts: Facts, rule: dict[str, Any], effect: Effect) -> list[str]:
+    """What the rule finds in the effect; empty if it does not match."""
+    choices = rule["on"][effect.kind]
+    if not any(effect.tags.issuperset(tags) for tags in choices):
+        return []
+    if not effect.tags.isdisjoint(rule["unless"]):
+        return []
+    details = [effect.target]
+    if condition := rule.get("when"):
+        name, _, key = condition.removeprefix("not ").partition(" ")
+        answer = facts.once(function_named(f"agentguard.policy.{name}"), effect)
+        answer = answer.get(key) if key else not answer if condition[:4] == "not " else answer
+        details = details if answer is True else answer or []
+    if details and rule["exceptions"]:
+        from agentguard.policy.team import is_excepted
+
+        if any(is_excepted(facts, it, effect, details) for it in rule["exceptions"]):
+            return []
+    return details
+
+
+def _team_findings(facts: Facts, tool: str) -> tuple[list[Finding], set[Effect]]:
+    from agentguard.policy.team import covered, forbids
+
+    findings, allowed = [], set()
+    for rule in facts.policy.rules:
+        if rule["verdict"] == "allow":
+            allowed.update(covered(facts, rule, tool))
+        elif what := forbids(facts, rule, tool):
+            reason = f"A team rule matches {what[:100]}. {rule['reason']}".strip()
+            findings.append(Finding(rule["id"], rule["verdict"], reason, rule["log_only"]))
+    return findings, allowed
+
+
+def _reason(findings: list[Finding]) -> str:
+    if not findings:
+        return "agentguard: everything that this call does is on the allowlist."
+    verdict = findings[0].verdict
+    start = "Refused by agentguard" if verdict == "deny" else "agentguard needs a person's approval"
+    lines = [f"[{f.rule}] {f.reason}" for f in findings if f.verdict == verdict]
+    return f"{start}: " + "\n".join(lines[:MAX_REASONS])

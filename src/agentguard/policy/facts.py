@@ -1,0 +1,66 @@
+"""What the rules may ask about one call, each thing worked out at most once."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.files import parents
+from agentguard.base.marks import is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    from agentguard.base.effects import Effect
+    from agentguard.policy.load import Policy
+    from agentguard.shell.frame import Trace
+
+    T = TypeVar("T")
+
+MAX_NAMED = 5
+
+
+class Facts:
+    def __init__(self, trace: Trace, policy: Policy, conversation_id: str) -> None:
+        self.trace = trace
+        self.workspace = trace.workspace
+        self.policy = policy
+        self.conversation_id = conversation_id
+        self.created: dict[str, None] = {}  # By the effects passed so far.
+        self.moved_in: list[str] = []
+        self.stashed: set[str] = set()
+        self._answers: dict[object, Any] = {}
+
+    def once(self, work_out: Callable[..., T], *arguments: object) -> T:
+        key = work_out, arguments
+        if key not in self._answers:
+            self._answers[key] = work_out(self, *arguments)
+        answer: T = self._answers[key]
+        return answer
+
+    def passed(self, effect: Effect) -> None:
+        """Take note of an effect, since a later one in the same call may build on it."""
+        path, tags = effect.target, effect.tags
+        if "stash-all" in tags:
+            self.stashed.add(path)
+        elif effect.kind != "write" or "elsewhere" in tags or not is_known(path):
+            pass
+        elif "moved" in tags:
+            self.moved_in.append(path)
+        elif not tags.isdisjoint(("create", "overwrite", "append")):
+            self.created |= dict.fromkeys([p for p in parents(path) if not os.path.lexists(p)][-1:])
+
+    def is_own(self, path: str) -> bool:
+        """Whether the agent made the path, in this call or earlier in the conversation."""
+        return any(folder in self.created for folder in parents(path)) or path in self.once(_made)
+
+    def names(self, paths: list[str]) -> str:
+        more = f" and {len(paths) - MAX_NAMED:,} more" if paths[MAX_NAMED:] else ""
+        return ", ".join(map(self.workspace.display, paths[:MAX_NAMED])) + more
+
+
+def _made(facts: Facts) -> Any:
+    from agentguard.state.made import Made
+
+    return Made(facts.conversation_id)

@@ -1,0 +1,41 @@
+"""Whether a write puts a secret where it would spread, or destroys one."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.marks import is_known
+from agentguard.workspace.git import git
+from agentguard.workspace.places import find_checkout
+from agentguard.workspace.secrets import secrets_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.base.effects import Effect
+    from agentguard.policy.facts import Facts
+
+
+def shared_file(facts: Facts, effect: Effect) -> bool:
+    """A file that git tracks, or that the next `git add` would take."""
+    path = effect.target
+    checkout = find_checkout(path)
+    if not checkout or not is_known(path) or facts.workspace.is_temp(path):
+        return False
+    if facts.workspace.is_secret(path):  # Adding one of these is refused in its turn.
+        return git(checkout, "--literal-pathspecs", "ls-files", "--error-unmatch", path)[0] == 0
+    return "/.git/" not in path and git(checkout, "check-ignore", "-q", "--", path)[0] != 0
+
+
+def inline_credential(facts: Facts, effect: Effect) -> list[str]:
+    if os.path.basename(effect.target) != ".mcp.json":
+        return []
+    from agentguard.tools.credentials import literal_credentials
+
+    return literal_credentials(facts.workspace, facts.trace.contents.get(effect.target, ""))
+
+
+def placeholder(facts: Facts, effect: Effect) -> bool:
+    text = facts.trace.contents.get(effect.target, "")
+    return "append" not in effect.tags and secrets_of(facts.workspace).overwritten_by(
+        effect.target, text
+    )

@@ -1,0 +1,118 @@
+"""What a delete or an overwrite would lose. Each answer is keyed by the kind of loss."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.files import is_within
+from agentguard.base.marks import is_known, known_start
+from agentguard.policy.unsaved import unsaved
+from agentguard.workspace.exposure import holds_secret
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.base.effects import Effect
+    from agentguard.policy.facts import Facts
+
+Losses = dict[str, list[str]]
+
+HISTORY = ("", "objects", "refs", "logs", "HEAD", "packed-refs")  # Inside .git.
+SYSTEM = "/ /~ /bin /boot /etc /home /lib /opt /root /srv /usr /var /var/lib"
+
+
+def deletion(facts: Facts, effect: Effect) -> Losses:
+    workspace, path, tags = facts.workspace, effect.target, effect.tags
+    if "elsewhere" in tags:
+        return _deletion_elsewhere(facts, effect)
+    if not is_known(path):
+        return _partly_known(facts, effect)
+    is_folder = os.path.isdir(path) and not os.path.islink(path)
+    if _is_free(facts, path) or (is_folder and tags.isdisjoint(("recursive", "move"))):
+        return {}
+    if _is_project(facts, path):
+        return {"project": [path]}
+    exists, tree = os.path.lexists(path), workspace.tree_of(path)
+    if not tree and "recursive" in tags and (is_folder or not exists or "bulk" in tags):
+        return {"outside": [path]}
+    if not exists or ("move" in tags and "to-temp" not in tags):
+        return {}
+    if not tree or "/.git/" in path[len(tree) :]:
+        return {} if tree and path.endswith(".lock") else {"uncovered": [path]}
+    return _in_project(
+        facts, path, sweeps="move" not in tags and bool(tags & {"recursive", "bulk"})
+    )
+
+
+def overwrite(facts: Facts, effect: Effect) -> Losses:
+    workspace, path = facts.workspace, effect.target
+    if not (os.path.isfile(path) and os.path.getsize(path)) or _is_free(facts, path):
+        return {}
+    tree = workspace.tree_of(path)
+    if not tree or holds_secret(workspace, path):
+        return {"uncovered": [path]}
+    if "edit" in effect.tags or workspace.is_a("disposable", path):
+        return {}
+    if "/.git/" in path[len(tree) :]:
+        return {"uncovered": [path]}
+    work, ignored = unsaved(facts, path)
+    is_large = os.path.getsize(path) > facts.policy.undo["max_file_mb"] * 1_000_000
+    return {"uncovered": ignored + (work if is_large else [])}
+
+
+def _is_free(facts: Facts, path: str) -> bool:
+    workspace = facts.workspace
+    return workspace.is_temp(path) or workspace.is_a("notes", path) or facts.is_own(path)
+
+
+def _is_project(facts: Facts, path: str) -> bool:
+    """The project, what holds it, or a repository's history."""
+    workspace = facts.workspace
+    if any(is_within(tree, path) for tree in (workspace.root, workspace.tree)):
+        return True
+    repository, found, inner = f"{path}/".partition("/.git/")
+    is_ours = workspace.tree_of(path) and not workspace.is_a("disposable", repository)
+    return bool(found and is_ours and inner.partition("/")[0] in HISTORY and ".lock" not in inner)
+
+
+def _in_project(facts: Facts, path: str, sweeps: bool) -> Losses:
+    workspace = facts.workspace
+    # Under src/, a folder named build or target is as likely to be code.
+    if workspace.is_a("disposable", path) and "/src/" not in path.removeprefix(workspace.tree):
+        return {}
+    work, ignored = unsaved(facts, path)
+    if sweeps or not work:
+        return {"work": work, "uncovered": ignored}
+    from agentguard.state.tree import is_covered
+
+    uncovered = [file for file in work if not is_covered(workspace, facts.policy.undo, file)]
+    return {"uncovered": ignored + uncovered}
+
+
+def _partly_known(facts: Facts, effect: Effect) -> Losses:
+    """It may be anything in the last folder that is known."""
+    workspace, path = facts.workspace, effect.target
+    folder = os.path.dirname(known_start(path))
+    if "move" in effect.tags or (folder and _is_free(facts, path)):
+        return {}
+    if workspace.tree_of(folder) if folder else False:
+        is_build_output = any(workspace.is_a("disposable", name) for name in (path, f"{path}/x"))
+        if is_build_output or not os.path.isdir(folder):
+            return {}
+        if folder not in workspace.trees and not any(_in_project(facts, folder, True).values()):
+            return {}
+    elif folder not in ("", "/") and "recursive" in effect.tags:
+        return {"outside": [path]}
+    return {} if "script" in effect.tags else {"unknown": [path]}
+
+
+def _deletion_elsewhere(facts: Facts, effect: Effect) -> Losses:
+    """No snapshot and no git can be consulted, so only the path speaks."""
+    path = effect.target
+    if effect.tags.isdisjoint(("recursive", "bulk")) or "fresh" in effect.tags:
+        return {}
+    if (path.removesuffix("/*") or "/") in SYSTEM.split():
+        return {"outside": [path]}
+    is_spare = path.startswith(("/tmp/", "/var/tmp/", "/var/cache/", "/var/lib/apt/lists"))
+    if is_spare or "script" in effect.tags or facts.workspace.is_a("disposable", f"{path}/x"):
+        return {}
+    return {"uncovered": [path]}

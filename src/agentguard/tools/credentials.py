@@ -1,0 +1,32 @@
+"""Finds credentials that an MCP server's entry spells out instead of naming a variable."""
+
+from __future__ import annotations
+
+import re
+
+from agentguard.base.marks import is_known
+from agentguard.workspace.places import Workspace
+from agentguard.workspace.secrets import is_secret_name, secrets_of
+from agentguard.workspace.secrets_values import is_distinctive, url_password
+
+# Text and not JSON, since an edit holds only a part of the file.
+SETTING = re.compile(r'"([\w-]+)"\s*:\s*"([^"]*)"|"(--[\w-]+)",\s*"([^"]*)"|([\w-]+)=([^"&\s]+)')
+ADDRESS = re.compile(r'://[^\s"]+')
+
+
+def literal_credentials(workspace: Workspace, text: str) -> list[str]:
+    """A name for each, never its value."""
+    found = []
+    for match in SETTING.finditer(text):
+        name, value = filter(lambda group: group is not None, match.groups())
+        names_secret = is_secret_name(name) or name.lower() == "authorization"
+        if names_secret and _is_literal(value):
+            found.append(name)
+    if any(_is_literal(url_password(address)) for address in ADDRESS.findall(text)):
+        found.append("the password in a URL")
+    secrets = secrets_of(workspace)
+    return found or list(filter(None, [secrets.known_in(text) or secrets.token_in(text)]))
+
+
+def _is_literal(value: str) -> bool:
+    return "${" not in value and is_known(value) and is_distinctive(value)

@@ -1,0 +1,64 @@
+"""The tools that read and write files, built in or of an MCP server."""
+
+from __future__ import annotations
+
+import os
+
+from agentguard.base.marks import SECRET, UNKNOWN
+from agentguard.shell import access
+from agentguard.tools.fields import text_field, texts_in
+from agentguard.workspace.secrets import secrets_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentguard.shell.frame import Frame
+
+PATH_FIELDS = ("file_path", "notebook_path", "path")
+
+
+def show(frame: Frame, path: str) -> None:
+    frame.print(access.read(frame, os.path.expanduser(path)))
+
+
+def grep(frame: Frame, given: dict[str, Any]) -> None:
+    path = os.path.expanduser(text_field(given, "path", "") or ".")
+    if given.get("output_mode") != "content" or not os.path.isdir(frame.resolve(path)):
+        show(frame, path)
+        return
+    from agentguard.programs.search import is_ignored, lazy_line_test, searched
+    from agentguard.shell.syntax import Text
+    from agentguard.shell.wildcards import expand_braces
+
+    patterns = text_field(given, "glob", "").split()
+    choices = [word for pattern in patterns for word in expand_braces([Text(pattern, False)])]
+    globs = ["".join(getattr(part, "text", "") for part in word) for word in choices]
+    included = [glob for glob in globs if not glob.startswith("!")]
+
+    def is_searched(secret: str) -> bool:
+        if included:  # A glob takes ripgrep into ignored files too.
+            return not access.kept([os.path.basename(secret)], included)
+        return not given.get("type") and not is_ignored(secret)
+
+    matches = lazy_line_test([text_field(given, "pattern")], "extended", bool(given.get("-i")))
+    frame.print(searched(frame, path, is_searched, matches))
+
+
+def write(frame: Frame, given: dict[str, Any]) -> None:
+    _change(frame, given, text_field(given, "content", ""), "overwrite")
+
+
+def edit(frame: Frame, given: dict[str, Any]) -> None:
+    added = "\n".join(texts_in(given, "new_string", "newText", "new_source"))
+    _change(frame, given, added, "edit")
+
+
+def _change(frame: Frame, given: dict[str, Any], text: str, how: str) -> None:
+    field = next((name for name in PATH_FIELDS if name in given), PATH_FIELDS[0])
+    name = os.path.expanduser(text_field(given, field))
+    secrets, path = secrets_of(frame.trace.workspace), frame.resolve(name)
+    if source := secrets.known_in(text):
+        frame.trace.secret_sources.append(source)
+    access.write(frame, name, SECRET if source else UNKNOWN, how)
+    frame.trace.contents[path] = text  # Apart, so that marks in the text itself count for nothing.
