@@ -1,11 +1,13 @@
 """Takes snapshots around a change as the hooks do, but in the test's own process."""
 
 import os
+import shutil
 import stat
 import subprocess
 import zlib
 from itertools import count
 
+import pytest
 from click.testing import CliRunner
 
 from agentguard.base.payload import Payload
@@ -13,11 +15,24 @@ from agentguard.cli.main import main
 from agentguard.policy.load import open_project
 from agentguard.state.calls import after_call, before_call
 from agentguard.state.tree import is_covered, scan
+from tests.e2e.rig import SANDBOX
 
 SECRET = "made-up-value-0123456789"  # In the shop's `.env`.
 TOKEN = "ghp_" + "Zq81" * 9
 WORK = "two hours of careful work that is nowhere else\n"
 CALL_IDS = count()
+
+needs_sandbox = pytest.mark.skipif(
+    not shutil.which("bwrap")
+    or subprocess.run([*SANDBOX, "true"], capture_output=True).returncode != 0,
+    reason="needs bubblewrap, and user namespaces for it",
+)
+
+
+def sandboxed(world, *argv):
+    """Run a program with no network, where only the throwaway home can be written."""
+    home = ["--bind", world.home, world.home, "--setenv", "TMPDIR", world.home]
+    return world.run(*SANDBOX, *home, *argv)
 
 
 def project():

@@ -11,9 +11,10 @@ from datetime import datetime
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from agentguard.base.errors import GuardError
+from agentguard.base.files import make_private_folder
 from agentguard.state import audit, journal
 from agentguard.workspace.places import Workspace
 
@@ -60,21 +61,24 @@ def latest(workspace: Workspace, chosen: Filter, count: int | None) -> list[dict
 def follow(workspace: Workspace, chosen: Filter) -> Iterator[dict[str, Any]]:
     """The matching entries that are written after this call, through rotations, without end."""
     path = Path(audit.log_files(workspace)[-1])
-    start = path.stat().st_size if path.exists() else 0
-    return filter(chosen.accepts, journal.decode(_new_lines(path, start)))
+    file = _opened(path)
+    file.seek(0, os.SEEK_END)
+    return filter(chosen.accepts, journal.decode(_new_lines(path, file)))
 
 
-def _new_lines(path: Path, start: int) -> Iterator[bytes]:
+def _opened(path: Path) -> BinaryIO:
+    make_private_folder(str(path.parent))
+    return open(os.open(path, os.O_RDONLY | os.O_CREAT, 0o600), "rb")
+
+
+def _new_lines(path: Path, file: BinaryIO) -> Iterator[bytes]:
+    pending = b""
     while True:
-        while not path.exists():
-            time.sleep(POLL_SECONDS)
-        with path.open("rb") as file:
-            file.seek(start)
-            start, pending, is_current = 0, b"", True
-            while is_current:
-                time.sleep(POLL_SECONDS)
-                is_current = path.exists() and os.path.samestat(
-                    path.stat(), os.fstat(file.fileno())
-                )
-                *lines, pending = (pending + file.read()).split(b"\n")
-                yield from lines
+        time.sleep(POLL_SECONDS)
+        current = _opened(path)
+        is_rotated = not os.path.sameopenfile(file.fileno(), current.fileno())
+        *lines, pending = (pending + file.read()).split(b"\n")
+        if is_rotated:
+            file, current, pending = current, file, b""
+        current.close()
+        yield from lines

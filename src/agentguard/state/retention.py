@@ -28,6 +28,7 @@ def tidy(workspace: Workspace, limits: dict[str, int]) -> None:
     store = Store(project_folder(workspace.tree))
     if os.path.exists(store.journal):
         with store.lock:
+            _forget_damage(store)
             if memo := read_memo(store.memo):  # A scan leaves this to us if the store is large.
                 labels = cut_from_store(store, secrets_of(workspace), memo["labels"])
                 write_memo(store.memo, {**memo, "labels": labels})
@@ -38,6 +39,14 @@ def tidy(workspace: Workspace, limits: dict[str, int]) -> None:
         write_atomically(marker, b"")
         _remove_idle(state_folder("conversations"), limits["max_age_days"])
         _remove_idle(state_folder("projects"), max(IDLE_PROJECT_DAYS, limits["max_age_days"]))
+
+
+def _forget_damage(store: Store) -> None:
+    """A power cut leaves the newest files empty. Without its memo, a scan stores all afresh."""
+    if empty := [f"{store.objects}/{name}" for name, size in store.sizes().items() if not size]:
+        write_memo(store.memo, {})
+        for path in empty:
+            os.unlink(path)
 
 
 def _is_due(store: Store, limits: dict[str, int]) -> bool:

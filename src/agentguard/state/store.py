@@ -53,10 +53,7 @@ class Store:
         self.added = 0  # Bytes of disk that this process has filled.
 
     def has(self, name: str) -> bool:
-        try:
-            return os.stat(f"{self.objects}/{name}").st_size > 0  # A power cut leaves empty files.
-        except FileNotFoundError:
-            return False
+        return self.get(name) is not None
 
     def put(self, record: object) -> str:
         """Store one of our own records, which unlike a file's content is never rewritten."""
@@ -83,8 +80,6 @@ class Store:
 
     def record(self, name: str) -> Any:
         if (data := self.get(name)) is None:
-            if self.has(name):
-                os.unlink(f"{self.objects}/{name}")  # So that it can be stored afresh.
             raise MissingError("a snapshot has expired or is damaged")
         return load_json(data.decode())
 

@@ -36,9 +36,9 @@ def without_secrets(workspace: Workspace, text: str) -> str:
     from agentguard.workspace.secrets import HIDDEN, replace_all, secrets_of
     from agentguard.workspace.secrets_values import secrets_in_command
 
-    start = text[: MAX_LENGTH + MARGIN]
-    found = secrets_of(workspace).found_in(start).union(secrets_in_command(start))
-    hidden = replace_all(start, dict.fromkeys(found, HIDDEN))
-    if start == text and len(hidden) <= MAX_LENGTH:
-        return hidden
-    return f"{hidden[:MAX_LENGTH]}... ({len(text):,} characters)"
+    window = text[: MAX_LENGTH + MARGIN]
+    found = secrets_of(workspace).found_in(window).union(secrets_in_command(window))
+    starts = {value: window.rfind(value, 0, MAX_LENGTH + len(value) - 1) for value in found}
+    end = max([MAX_LENGTH, *(at + len(value) for value, at in starts.items() if at >= 0)])
+    hidden = replace_all(text[:end], dict.fromkeys(found, HIDDEN))
+    return hidden if end >= len(text) else f"{hidden}... ({len(text):,} characters)"

@@ -79,6 +79,10 @@ def secrets_in_setting(name: str, value: str, in_secret_file: bool) -> Iterator[
     found = []
     if password := url_password(value):
         found.append(password)
+        if "%" in password:
+            from urllib.parse import unquote
+
+            found.append(unquote(password))
     elif is_secret_name(name) or (in_secret_file and _is_random_setting(name, value)):
         found.append(value.removeprefix("Bearer "))
     if in_secret_file or "://" in value:
@@ -168,10 +172,10 @@ def _line_settings(line: str) -> Iterator[tuple[str, str]]:
 
 
 def _unquoted(value: str) -> str:
-    if value.startswith(("'", '"')):
+    if value.startswith(("'", '"', "`")):
         quote = value[0]
         return value[1:].replace(f"\\{quote}", "\0").partition(quote)[0].replace("\0", quote)
-    return value.partition(" #")[0].strip()
+    return value.partition(" #")[0].partition("\t#")[0].strip()
 
 
 def _json_settings(name: str, value: object) -> Iterator[tuple[str, str]]:

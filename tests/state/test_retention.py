@@ -1,0 +1,70 @@
+import os
+import time
+
+from agentguard.state import retention, scanning
+from tests.state.driver import (
+    WORK,
+    agentguard,
+    call,
+    everything_stored,
+    objects,
+    project,
+    snapshot,
+    state_folder,
+    undo,
+)
+
+
+def days_later(monkeypatch, days):
+    moment = time.time() + days * retention.DAY
+    monkeypatch.setattr(time, "time", lambda: moment)
+
+
+def test_the_store_stays_within_its_size_and_keeps_the_last_undo(world):
+    world.policy("[undo]\nmax_total_mb = 1\n")
+    for _ in range(12):
+        before = (world.project / "notes.txt").read_bytes()
+        call("head -c 200000 /dev/urandom > notes.txt")
+        assert sum(path.stat().st_size for path in objects(world)) <= 1_000_000
+    assert 1 <= agentguard("undo", "--list").count("Bash") < 5
+    undo()
+    assert (world.project / "notes.txt").read_bytes() == before
+
+
+def test_old_snapshots_go_and_the_present_stays(world, monkeypatch):
+    world.write({"notes.txt": WORK})
+    call("echo newer > notes.txt")
+    days_later(monkeypatch, 13)
+    retention.tidy(*project())
+    assert WORK.encode() in everything_stored(world)
+    days_later(monkeypatch, 2)
+    retention.tidy(*project())
+    assert WORK.encode() not in everything_stored(world)
+    assert not list(state_folder(world).glob("conversations/*"))
+    call("rm notes.txt")
+    undo()
+    assert (world.project / "notes.txt").read_text() == "newer\n"
+
+
+def test_content_that_a_power_cut_emptied_is_stored_again(world):
+    time.sleep(0.05)  # A file that is only just written is read again anyway.
+    tree = snapshot()
+    os.truncate(f"{tree.store.objects}/{tree.entry('notes.txt').id}", 0)
+    retention.tidy(*project())
+    assert snapshot().content("notes.txt") == b"plans\n"
+
+
+def test_an_abandoned_project_goes(world, monkeypatch):
+    snapshot()
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(world.home / "Documents"))
+    days_later(monkeypatch, 91)
+    retention.tidy(*project())
+    assert os.listdir(state_folder(world) / "projects") == []
+
+
+def test_a_large_store_loses_a_new_secret_at_the_next_start(world, monkeypatch):
+    monkeypatch.setattr(scanning, "MAX_BYTES_TO_SEARCH", 0)
+    world.write({"config.py": "KEY = 'Xk29fjq0Lp37Zmw81nVb'\n"})
+    call("mv config.py .env")
+    retention.tidy(*project())
+    assert b"Xk29fjq0Lp37Zmw81nVb" not in everything_stored(world)
