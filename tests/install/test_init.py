@@ -179,7 +179,7 @@ def test_an_edit_made_while_the_question_waits_is_not_lost(world):
     "existing",
     [
         None,
-        '# Ours.\r\n[[rule]]\r\nid = "x"\r\ncommand = "x"\r\nverdict = "ask"\r\n[stop]\r\nrun = "y"',
+        '# Ours.\r\n[[rule]]\r\nid = "x"\r\ncommand = "x"\r\nverdict = "ask"\r\n[stop]',
         'rule = [{ id = "x", command = "x", verdict = "ask" }] # Ours.\nagents.x = "strict"\n',
     ],
 )

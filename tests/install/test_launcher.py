@@ -137,7 +137,9 @@ def test_a_guard_that_cannot_run_blocks_and_the_others_let_go(world, shell, code
 
 @pytest.mark.parametrize("hook", HOOKS)
 def test_a_block_passes_through_whole(world, hook):
-    code = "from sys import *\ndef main(): print('{}'); print('a\\\\n %s\\nb', file=stderr); exit(2)"
+    code = (
+        "from sys import *\ndef main(): print('{}'); print('a\\\\n %s\\nb', file=stderr); exit(2)"
+    )
     fake_install(world.project / ".venv", code)
     done = call(world, hook)
     assert (done.returncode, done.stdout, done.stderr) == (2, "{}\n", "a\\n %s\nb\n")

@@ -80,7 +80,7 @@ def _values(entry: Json, arguments: list[str]) -> Iterator[tuple[str, str, str]]
     for index, word in enumerate(arguments):
         option = arguments[index - 1] if index and arguments[index - 1].startswith("--") else ""
         named = re.fullmatch(r"([\w-]+)(?:=|: *(?!//))(.*)", word)
-        yield (f"args[{index}]", *(named.groups() if named else (option, word)))
+        yield f"args[{index}]", named[1] if named else option, named[2] if named else word
     url = str(entry.get("url", ""))
     yield "url", "", url
     yield from (("url", name, value) for name, value in parse_qsl(url.partition("?")[2]))

@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 import re
+import shutil
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentguard.base.terminal import printable
 
-MAX_QUOTE = 100
+MAX_QUOTE = 200
 BAR_WIDTH = 30
+MIN_LAST_COLUMN = 40
+VERDICTS = {"deny": "deny", "ask": "ask", "none": "no opinion", "allow": "allow"}
 
 
 class Quote(str):
     """Text that someone else wrote: a command, a path or a name. Always shown as code."""
 
     def __new__(cls, text: object) -> Quote:
-        text = printable(str(text))
-        return super().__new__(cls, text if len(text) <= MAX_QUOTE else f"{text[:MAX_QUOTE]}...")
+        return super().__new__(cls, _cut(printable(str(text)), MAX_QUOTE))
 
 
 Cell = str | int
+Row = Sequence[Cell]
 
 
 @dataclass
 class Section:
     title: str
     columns: list[str]
-    rows: list[list[Cell]]
+    rows: list[Row]
     note: str = ""
     charted: list[str] = field(default_factory=list)  # The columns of numbers that make a bar.
 
@@ -47,24 +50,33 @@ class Document:
     sections: list[Section]
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def as_text(document: Document, style: Callable[[str, str], str]) -> Iterator[str]:
     """`style` colours a text by its meaning."""
     yield style(document.title, "")
     for section in document.sections:
         yield ""
         yield style(section.title, "")
-        table = [section.columns, *section.rows] if any(section.columns) else section.rows
-        widths = [
-            max(_width(_text(cell)) for cell in column) for column in zip(*table, strict=True)
-        ]
-        bars = [[]] * (len(table) - len(section.rows)) + section.bars()
-        for row, bar in zip(table, bars, strict=True) if section.rows else []:
-            cells = [_padded(cell, width) for cell, width in zip(row, widths, strict=True)]
-            drawn = [style("#" * round(share * BAR_WIDTH), name) for name, _, share in bar]
-            is_chart = len(section.charted) > 1  # A single number needs no bar beside it.
-            yield "  ".join(["", *cells, "".join(drawn) if is_chart else ""]).rstrip()
+        yield from _text_table(section, style) if section.rows else []
         if note := _note(section):
             yield f"  {note}"
+
+
+def _text_table(section: Section, style: Callable[[str, str], str]) -> Iterator[str]:
+    """The last column is cut to fit the terminal."""
+    heading: list[Row] = [section.columns] if any(section.columns) else []
+    table = heading + section.rows
+    widths = [max(_width(_text(cell)) for cell in column) for column in zip(*table, strict=True)]
+    room = shutil.get_terminal_size((160, 0)).columns - sum(widths[:-1]) - 2 * len(widths)
+    for row, bar in zip(table, [*([] for _ in heading), *section.bars()], strict=True):
+        *cells, last = (_padded(cell, width) for cell, width in zip(row, widths, strict=True))
+        cells.append(_cut(last.rstrip(), max(room, MIN_LAST_COLUMN)))
+        if len(bar) > 1:  # A single number needs no bar beside it.
+            cells.append("".join(style("#" * round(it * BAR_WIDTH), name) for name, _, it in bar))
+        yield "  ".join(["", *cells]).rstrip()
 
 
 def as_markdown(document: Document) -> Iterator[str]:
@@ -73,7 +85,8 @@ def as_markdown(document: Document) -> Iterator[str]:
         yield f"\n## {section.title}"
         if section.rows:
             yield ""
-            for row in section.columns, ["---"] * len(section.columns), *section.rows:
+            heading: list[Row] = [section.columns, ["---"] * len(section.columns)]
+            for row in heading + section.rows:
                 yield f"| {' | '.join(map(_markdown_cell, row))} |"
         if note := _note(section):
             yield f"\n{note}"
@@ -95,6 +108,10 @@ def _note(section: Section) -> str:
 
 def _text(cell: Cell) -> str:
     return f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."
 
 
 def _width(text: str) -> int:

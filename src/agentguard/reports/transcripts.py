@@ -43,7 +43,8 @@ class Reader:
         self.seen: set[int] = set()
         self.unreadable = 0
 
-    def calls(self, path: Path) -> Iterator[Payload]:
+    def calls(self, path: Path) -> Iterator[str]:
+        """Each as a hook's payload, in JSON."""
         start = _start(path)
         # A transcript from another clone is read as if it had happened in this one.
         is_foreign = start not in ("", "/") and not self.workspace.tree_of(start)
@@ -57,10 +58,12 @@ class Reader:
             record = _record(line)
             self.unreadable += not record
             cwd = record["cwd"] if _is_folder(record.get("cwd")) else self.workspace.root
+            agent = str(record.get("attributionAgent") or "")
             for block in _tool_uses(record):
                 if (identity := hash(str(block.get("id") or block))) not in self.seen:
                     self.seen.add(identity)
-                    yield Payload.for_call(block["name"], block["input"], cwd)
+                    call = Payload.for_call(block["name"], block["input"], cwd, agent_type=agent)
+                    yield json.dumps(call.fields)
 
 
 def _lines(path: Path) -> Iterator[bytes]:

@@ -1,0 +1,43 @@
+"""`agentguard report`."""
+
+from __future__ import annotations
+
+import os
+from typing import TextIO
+
+import click
+
+from agentguard.cli.output import styled
+from agentguard.policy.load import open_project
+from agentguard.reports.document import as_html, as_markdown, as_text
+from agentguard.reports.governance import governance
+from agentguard.state.logview import moment
+
+
+@click.command("report")
+@click.option("--markdown", is_flag=True, help="As Markdown, for a pull request.")
+@click.option(
+    "--html",
+    metavar="[FILE]",
+    type=click.File("w", encoding="utf-8", atomic=True, lazy=True),
+    is_flag=False,
+    flag_value="-",
+    help="As one self-contained page.",
+)
+@click.option("--since", metavar="TIME", help="Only the record since, say, 2d or 2027-01-31.")
+def command(markdown: bool, html: TextIO | None, since: str | None) -> None:
+    """Show what the agent can reach, who approves it, and what it did.
+
+    \b
+    Examples:
+      agentguard report
+      agentguard report --markdown --since 1d
+      agentguard report --html report.html
+    """
+    if markdown and html:
+        raise click.UsageError("Give --markdown or --html, not both.")
+    document = governance(*open_project(os.getcwd(), os.getcwd()), moment(since) if since else 0)
+    if html:
+        click.echo(as_html(document), html)
+    else:
+        click.echo("\n".join(as_markdown(document) if markdown else as_text(document, styled)))

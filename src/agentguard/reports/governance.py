@@ -1,0 +1,55 @@
+"""The governance record: the set-up, what the agent can reach, and what it did."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentguard.base.errors import GuardError
+from agentguard.install import doctor
+from agentguard.policy.load import Policy
+from agentguard.reports.document import Document, Quote, Row, Section
+from agentguard.reports.reach import Reach
+from agentguard.reports.record import Record, clock
+from agentguard.state import audit
+from agentguard.state.tree import scan
+from agentguard.workspace.places import Workspace
+
+
+def governance(workspace: Workspace, policy: Policy, since: float) -> Document:
+    record = Record(entry for entry in audit.read(workspace) if entry.get("time", 0) >= since)
+    reach = Reach(workspace, policy)
+    sections = [
+        _set_up(workspace, policy, since),
+        reach.gates(),
+        reach.tools(),
+        reach.servers(record.tools),
+        record.decisions(),
+        record.busiest_rules(),
+        record.checks(_fingerprint(workspace, policy) if record.outcomes else ""),
+        record.interruptions(),
+    ]
+    return Document("agentguard report", sections)
+
+
+def _set_up(workspace: Workspace, policy: Policy, since: float) -> Section:
+    findings = doctor.examine(workspace, policy, run=False)
+    files = " and ".join(map(workspace.display, policy.files)) or "the defaults"
+    rows: list[Row] = [
+        ["Project", Quote(os.path.basename(workspace.root))],
+        ["Period", f"{clock(since) if since else 'The whole log'}, to {clock(time.time())}"],
+        ["Guard", "Installed" if doctor.is_on(findings) else "NOT fully on"],
+        ["Policy", Quote(f"{policy.profile} profile, from {files}")],
+        *(["Subagent", Quote(f"{name}: {profile}")] for name, profile in policy.agents.items()),
+        *(["Team rule", Quote(f"{rule['id']}: {rule['verdict']}")] for rule in policy.rules),
+        *(["Switched off", Quote(r["id"])] for r in policy.builtin if r["verdict"] == "off"),
+        *([f.level.title(), Quote(f.message)] for f in findings if f.level != "ok"),
+    ]
+    return Section("Set-up", ["", ""], rows)
+
+
+def _fingerprint(workspace: Workspace, policy: Policy) -> str:
+    try:
+        return scan(workspace, policy.undo).fingerprint
+    except (OSError, GuardError):
+        return ""

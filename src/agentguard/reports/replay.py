@@ -1,0 +1,121 @@
+"""Decides on past calls, in a few processes, and counts the verdicts."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from concurrent import futures
+from functools import cache
+from typing import NamedTuple
+
+from agentguard.base.errors import Deadline
+from agentguard.base.payload import Payload
+from agentguard.hooks.guard_pre import DEADLINE_SECONDS
+from agentguard.hooks.protocol import set_deadline
+from agentguard.policy.decide import decide
+from agentguard.policy.load import open_project
+from agentguard.reports.document import VERDICTS, Document, Quote, Row, Section, counted
+from agentguard.reports.suggest import Lesson, lesson_of
+from agentguard.state.summary import call_summary
+from agentguard.workspace.places import Workspace
+
+WORKERS = min(os.cpu_count() or 1, 4)
+BATCH_BYTES = 100_000
+MAX_REMEMBERED = 50_000
+EXAMPLES = 3
+TRIES = 50  # Calls looked at for each row's examples, which must differ.
+MAX_TOOLS = 6
+TITLES = {"deny": "Denied", "ask": "Asked", "none": "Left to the prompt", "allow": "Approved"}
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    name: str  # The rule, or the tool where none fired.
+    lesson: Lesson | None = None
+
+
+def outcomes(calls: Iterable[str], root: str, suggest: bool) -> Iterator[tuple[str, Outcome]]:
+    """Each call, a payload as JSON, with its outcome. Only a few batches are held at a time."""
+    quiet = signal.SIGINT, signal.SIG_IGN
+    with futures.ProcessPoolExecutor(WORKERS, initializer=signal.signal, initargs=quiet) as pool:
+        pending: deque[tuple[list[str], futures.Future[list[Outcome]]]] = deque()
+        for batch in _batches(calls):
+            pending.append((batch, pool.submit(_judge_all, batch, root, suggest)))
+            while len(pending) > (2 * WORKERS if batch else 0):
+                done, future = pending.popleft()
+                yield from zip(done, future.result(), strict=True)
+
+
+def _batches(calls: Iterable[str]) -> Iterator[list[str]]:
+    """Ends with an empty one."""
+    batch, size = [], 0
+    for call in calls:
+        batch.append(call)
+        if (size := size + len(call)) > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield from (batch, [])
+
+
+_remembered: dict[int, Outcome] = {}
+_project = cache(open_project)  # One workspace for all calls, so that its secrets are read once.
+
+
+def _judge_all(calls: list[str], root: str, suggest: bool) -> list[Outcome]:
+    if len(_remembered) > MAX_REMEMBERED:
+        _remembered.clear()
+    for call in calls:
+        if hash(call) not in _remembered:
+            _remembered[hash(call)] = _judge(Payload(json.loads(call)), root, suggest)
+    return [_remembered[hash(call)] for call in calls]
+
+
+def _judge(payload: Payload, root: str, suggest: bool) -> Outcome:
+    workspace, policy = _project(root, root)
+    try:
+        set_deadline(DEADLINE_SECONDS)
+        workspace.cwd = os.path.realpath(payload.cwd)
+        workspace.tree = workspace.tree_of(workspace.cwd) or root
+        decision = decide(payload, workspace, policy)
+        lesson = lesson_of(payload, decision, workspace, policy) if suggest else None
+        return Outcome(decision.verdict, decision.rule or payload.tool, lesson)
+    except (Exception, Deadline):
+        return Outcome("ask", "guard.failed")  # As the hook would answer.
+    finally:
+        set_deadline(0)
+
+
+class Tally:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.counts: dict[str, Counter[str]] = {verdict: Counter() for verdict in VERDICTS}
+        self.examples: dict[tuple[str, str], dict[Quote, None]] = defaultdict(dict)
+
+    def add(self, call: str, outcome: Outcome) -> None:
+        verdict, name, _ = outcome
+        self.counts[verdict][name] += 1
+        examples = self.examples[verdict, name]
+        if len(examples) < EXAMPLES and self.counts[verdict][name] <= TRIES:
+            examples[Quote(call_summary(self.workspace, Payload(json.loads(call))))] = None
+
+    def document(self, transcripts: int, profile: str) -> Document:
+        total = sum(counts.total() for counts in self.counts.values())
+        rows: list[Row] = [
+            [TITLES[verdict], counts.total(), f"{counts.total() / (total or 1):6.1%}"]
+            for verdict, counts in self.counts.items()
+        ]
+        title = f"{counted(total, 'call')} in {counted(transcripts, 'transcript')}"
+        note = f"By the {profile} profile. Rules that look at files saw them as they are now."
+        sections = [self._section(verdict) for verdict in VERDICTS if self.counts[verdict]]
+        return Document("agentguard replay", [Section(title, [""] * 3, rows, note), *sections])
+
+    def _section(self, verdict: str) -> Section:
+        by_rule = verdict in ("deny", "ask")
+        rows: list[Row] = []
+        for name, count in self.counts[verdict].most_common(None if by_rule else MAX_TOOLS):
+            first, *more = self.examples[verdict, name]
+            rows += [[Quote(name), count, first], *(["", "", example] for example in more)]
+        return Section(TITLES[verdict], ["Rule" if by_rule else "Tool", "Calls", "Examples"], rows)
