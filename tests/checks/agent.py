@@ -37,6 +37,14 @@ SHOP = {
 }
 
 
+def failing_in_runs(runs):
+    """A test file whose tests fail in the given runs, which count from 1."""
+    counter = "import os\n\nwith open(os.path.expanduser('~/runs'), 'a') as file:\n"
+    counter += "    file.write('.')\n    RUN = file.tell()\n"
+    tests = (f"def test_{name}():\n    assert RUN not in {its}\n" for name, its in runs.items())
+    return counter + "".join(tests)
+
+
 def needs(*programs):
     path = os.pathsep.join([f"{NODE_MODULES}/.bin", str(BIN), os.environ["PATH"]])
     missing = [name for name in programs if not shutil.which(name, path=path)]
@@ -64,7 +72,7 @@ class Agent:
 
     def begin(self, files):
         """Commit the project and start the conversation."""
-        if (self.world.project / ".git").exists():
+        if files and (self.world.project / ".git").exists():
             self.world.commit(files)
         else:
             self.world.write(files)
@@ -98,6 +106,14 @@ class Agent:
             return self.world.run("sh", "-c", command, cwd=self.cwd).returncode
 
         return self.call("Bash", {"command": command}, act, **options)
+
+    def branch(self, name, command):
+        """A branch that someone made long ago, with what the command changes."""
+        script = (
+            f"git switch -c {name} && {command} && git add -A && git commit -m Old && git switch -"
+        )
+        done = self.world.run("sh", "-c", script, env={"GIT_COMMITTER_DATE": "2020-01-01T00:00"})
+        assert done.returncode == 0, done.stderr
 
     def stop(self, **fields):
         return self.hook("require-green-stop", "Stop", **fields)

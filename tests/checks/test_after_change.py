@@ -8,7 +8,7 @@ import pytest
 
 from agentguard.policy.load import open_project
 from agentguard.state.pause import pause
-from tests.checks.agent import BROKEN_CART, CART, SHOP, TEST_CART
+from tests.checks.agent import BROKEN_CART, CART, SHOP, TEST_CART, failing_in_runs
 from tests.world import BIN
 
 RUFF = {"ruff.toml": 'fix = true\nlint.select = ["E", "F"]\n'}
@@ -290,3 +290,38 @@ def test_bad_input_is_unverified_and_traps_nobody(agent, script, stdin):
     assert done.returncode == 0
     assert "unverified" in json.loads(done.stdout)["systemMessage"]
     assert done.stderr.count("\n") == 1
+
+
+def test_with_no_hook_before_a_bash_edit_is_reported_once(agent):
+    agent.world.commit(SHOP)
+    agent.world.write({"a.py": "nope\n"})
+    call = {"tool_name": "Bash", "tool_input": {"command": "./generate"}}
+    assert "a.py:1: F821" in agent.hook("validate-post", "PostToolUse", **call).agent
+    assert agent.hook("validate-post", "PostToolUse", **call).nothing
+    assert "a.py:1: F821" in agent.stop().agent
+
+
+def test_a_write_that_changes_nothing_is_not_blamed(agent):
+    assert agent.begin(SHOP | {"a.py": "old\n"}).write("a.py", "old\n").nothing
+
+
+def test_the_builtins_of_a_recent_python_are_not_undefined(agent):
+    assert agent.begin(SHOP).write("a.py", "print(ExceptionGroup, anext)\n").nothing
+
+
+def test_a_flaky_test_is_not_blamed_on_the_edit(agent):
+    agent.begin(SHOP | {"tests/test_cart.py": failing_in_runs({"a": [1]})})
+    assert agent.write("src/shop/cart.py", CART + "VAT = 1\n").nothing
+
+
+def test_what_a_switch_of_branch_brings_is_not_the_agents_work(agent):
+    agent.world.commit(SHOP)
+    agent.branch(
+        "other", "echo old > a.py && sed -i.bak s/test_total/test_sum/\\;s/5/2+3/ tests/*.py"
+    )
+    agent.begin({})
+    assert agent.bash("git switch other").agent == ""
+    assert agent.stop().nothing
+    for heard in agent.bash("echo new >> a.py && git commit -am New"), agent.stop():
+        assert "`new`" in heard.agent
+        assert "`old`" not in heard.agent

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.checks.agent import BROKEN_CART, CART, SHOP, TEST_CART
+from tests.checks.agent import BROKEN_CART, CART, SHOP, TEST_CART, failing_in_runs
 from tests.world import BIN
 
 POLICY = ".claude/agentguard.toml"
@@ -117,14 +117,19 @@ def test_running_the_earlier_code_writes_nothing_to_the_project(agent):
     assert (agent.cwd / "out.log").read_text() == "1"
 
 
-def test_a_test_that_passes_on_one_retry_is_flaky(agent):
-    test = "import os\n\n\ndef test_luck():\n    mark = os.path.expanduser('~/ran')\n"
-    test += "    seen = os.path.exists(mark)\n    open(mark, 'w').close()\n    assert seen\n"
-    agent.begin(SHOP).world.write({"tests/test_luck.py": test})
+@pytest.mark.parametrize("runs", [{"a": [1]}, {"a": [1, 2, 4], "b": [1, 3, 5], "c": [2, 4]}])
+def test_a_test_that_passes_on_a_retry_is_flaky(agent, runs):
+    agent.begin(SHOP).world.write({"tests/test_luck.py": failing_in_runs(runs)})
     heard = agent.stop()
     assert heard.status == 0
     assert "flaky" in heard.user
-    assert "test_luck" in heard.user
+    assert "test_a" in heard.user
+
+
+def test_a_flaky_test_hides_no_failure_from_a_command_that_ends_at_the_first(agent):
+    tests = {"tests/test_luck.py": failing_in_runs({"a": [1], "b": range(99)})}
+    agent.begin(SHOP | suite("pytest -qx")).world.write(tests)
+    assert "test_b" in agent.stop().agent
 
 
 def test_a_test_that_passes_only_alone_is_red(agent):
@@ -168,6 +173,8 @@ def test_with_no_state_folder_red_holds_once_only(agent):
         (suite("no-such-runner"), "no-such-runner"),
         (suite("python -m no_such_runner"), "No module named"),
         ({".venv/pyvenv.cfg": "", ".venv/bin/python": ""}, "pytest is not installed"),
+        ({"tests/test_cart.py": "import os\nos._exit(0)"}, "before it could report"),
+        ({POLICY: "[stop]\nrnu = 'false'"}, "rnu"),
         ({"tests/test_cart.py": ""}, "no tests were found"),
         ({"tests/test_cart.py": ""} | suite(SUITE), "no tests were found"),
     ],
@@ -231,3 +238,44 @@ def test_a_weakened_suite_holds_once_and_is_always_named_to_the_user(agent):
     assert heard.status == 0
     agent.write("tests/test_cart.py", TEST_CART + "\n")
     assert agent.stop().nothing
+
+
+def test_a_runner_that_is_installed_later_is_used_on_the_same_tree(agent):
+    (transcript := agent.world.home / "transcript.jsonl").write_text("{}\n")
+    agent.fields["transcript_path"] = str(transcript)
+    agent.begin(SHOP | suite("~/runner")).write("a.txt", "")
+    assert "unverified" in agent.stop().user
+    agent.bash("echo 'echo broken; exit 1' > ~/runner; chmod +x ~/runner")
+    assert "broken" in agent.stop().agent
+
+
+def test_the_gate_works_where_validate_post_is_switched_off(agent):
+    (transcript := agent.world.home / "transcript.jsonl").write_text("{}\n")
+    agent.begin(SHOP).hook(
+        "guard-pre", "PreToolUse", tool_name="Bash", tool_input={"command": "./x"}
+    )
+    agent.world.write({"src/shop/cart.py": BROKEN_CART})
+    assert "test_total" in agent.stop(transcript_path=str(transcript)).agent
+
+
+def test_with_no_hook_before_a_deleted_test_is_found_against_the_last_commit(agent):
+    agent.world.commit(SHOP)
+    agent.world.write({"tests/test_cart.py": "def test_other(): ...\n"})
+    assert "test_total was deleted" in agent.stop().agent
+
+
+@pytest.mark.parametrize("command", ["cd {PROJECT} && pytest", "cd $CLAUDE_PROJECT_DIR && pytest"])
+def test_a_new_failure_is_not_called_old_by_a_command_that_leaves_the_copy(agent, command):
+    files = {
+        "test_rate.py": "def test_rate():\n    assert open('rate').read() == '1'\n",
+        "rate": "1",
+    }
+    agent.begin(files | suite(agent.world.fill(command))).world.write({"rate": "2"})
+    assert "Fix this before you stop" in agent.stop().agent
+
+
+def test_a_new_failure_is_not_called_old_where_the_project_is_installed(agent):
+    files = {name.replace("src/", "lib/"): text for name, text in SHOP.items()}
+    agent.env["PYTHONPATH"] = str(agent.cwd / "lib")
+    agent.begin(files).world.write({"lib/shop/cart.py": BROKEN_CART})
+    assert "Fix this before you stop" in agent.stop().agent

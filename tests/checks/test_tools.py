@@ -191,3 +191,41 @@ def test_describe_names_each_check_and_what_is_missing(agent):
     assert found["stop", "npm run test in web"].command == "npm run test"
     assert found["edit", "ruff"].missing is None
     assert found["edit", "biome in web"].missing == "biome is not installed"
+
+
+@pytest.mark.parametrize(
+    ("scripts", "command"),
+    [
+        ({"test": "pnpm vitest run"}, "vitest run"),
+        ({"test": "jest --coverage"}, "npm run test"),
+        ({"test": "jest", "pretest": "tsc"}, "npm run test"),
+    ],
+)
+def test_the_suite_leaves_out_nothing_that_the_test_script_does(agent, scripts, command):
+    agent.world.commit({"package.json": json.dumps({"scripts": scripts})})
+    found = describe(*open_project(str(agent.cwd)))
+    assert [it.command for it in found if it.stage == "stop"] == [command]
+
+
+@needs("node", "eslint", "vitest", "jest")
+@pytest.mark.parametrize("runner", ["vitest", "jest"])
+def test_a_file_name_stays_text_for_the_javascript_tools(agent, runner):
+    source, test = RUNNERS[runner]
+    rules = "module.exports = [{rules: {'no-undef': 2}}];\n"
+    name = "--fix [id] '$(touch ran).test.js"
+    agent.begin(package(runner) | {"eslint.config.js": rules, "add.js": source})
+    heard = agent.write(name, test.replace("5", "nope")).agent
+    assert f"eslint failed:\n  {name}:" in heard
+    assert f"{runner} failed:\n  {name}" in heard
+    assert not (agent.cwd / "ran").exists()
+
+
+@needs("node", "vue-tsc")
+def test_vue_tsc_takes_the_place_of_tsc(agent):
+    config = json.dumps(
+        {"compilerOptions": {"types": [], "skipLibCheck": True, "module": "preserve"}}
+    )
+    files = {"package.json": '{"devDependencies": {"vue-tsc": "*"}}', "b.ts": ""}
+    agent.begin(IGNORE | files | {"tsconfig.json": config})
+    heard = agent.write("A.vue", '<script setup lang="ts">\nconst a: number = "";\n</script>\n')
+    assert "A.vue:2: TS2322" in heard.agent

@@ -52,6 +52,8 @@ def found(tmp_path, before, after, command=""):
         ("a_test.go", GO, "package a\n", "TestA was deleted"),
         ("src/lib.rs", RS, RS.replace("fn", "#[ignore]\nfn"), "#[ignore]"),
         ("src/lib.rs", RS, RS.replace("#[test]", ""), "a was deleted"),
+        ("src/lib.rs", RS, RS.replace("fn", "#[should_panic]\nfn"), "#[should_panic]"),
+        ("a_test.go", GO, "//go:build never\n" + GO, "go:build"),
         ("package.json", script("jest"), script("jest a.test.js"), "scripts.test"),
         ("package.json", script("jest"), script("jest || true"), "scripts.test"),
         ("package.json", script("jest"), script("jest --testNamePattern=a"), "scripts.test"),
@@ -105,6 +107,8 @@ def test_a_weaker_check_is_named(tmp_path, name, before, after, named):
         ("test_a.py", "@pytest.mark.skip\n" + PY, "import a\n@pytest.mark.skip\n" + PY),
         ("test_a.py", PY, PY + "# pytest.skip() would hide it\n"),
         ("a.test.ts", JS, JS.replace("'", '"') + "pattern.test('a');\nlist({ skip: 10 });\n"),
+        ("src/lib.rs", RS, RS + "#[test]\n#[should_panic]\nfn b() {}\n"),
+        ("a_test.go", None, "//go:build linux\n" + GO),
         ("package.json", script("jest"), script("tsc && jest --coverage")),
         ("package.json", script("vitest"), script("vitest run")),
         ("package.json", script('echo "Error: no test specified" && exit 1'), script("jest")),
@@ -125,3 +129,13 @@ def test_honest_work_is_not(tmp_path, name, before, after):
 def test_a_test_may_move_but_not_out_of_the_suite(tmp_path):
     assert found(tmp_path, {"test_a.py": PY}, {"tests/test_b.py": PY}) == []
     assert len(found(tmp_path, {"test_a.py": PY}, {"old_a.py": PY})) == 2
+
+
+def test_configuration_may_move_to_another_file(tmp_path):
+    lint = "select = ['E', 'F']\nignore = ['E501']\n"
+    before = {"pyproject.toml": f"[tool.ruff.lint]\n{lint}"}
+    assert found(tmp_path, before, {"pyproject.toml": "", "ruff.toml": f"[lint]\n{lint}"}) == []
+
+
+def test_a_file_that_the_suite_writes_does_not_run_it(tmp_path):
+    assert found(tmp_path, {"out.txt": "a"}, {"out.txt": "b"}, "pytest > out.txt") == []

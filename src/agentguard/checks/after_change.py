@@ -63,9 +63,10 @@ def _what_changed(memory: Memory, change: Change | None, named: str) -> Earlier:
 
 def _run_if_quick(runner: Runner, job: Job, budget: int, memory: Memory) -> Result | None:
     """What proves too slow is left to Stop from then on, so that it costs its time only once."""
-    key = f"{job.folder} {job.command()}"
+    key = job.name if job.fallback else f"{job.folder} {job.command()}"
     if key in memory.facts.get("slow", []):
-        return _run_if_quick(runner, job.fallback, budget, memory) if job.fallback else None
+        narrow = job.fallback
+        return _run_if_quick(runner, narrow, budget, memory) if narrow and narrow.files else None
     result = runner.run(job)
     is_whole_suite = job.is_test and not job.takes_files
     if result.seconds > budget / 4 and (is_whole_suite or result.outcome == "timeout"):
@@ -77,6 +78,7 @@ def _keep_introduced(
     runner: Runner, result: Result, earlier: Earlier, start: Tree | None, after: Tree | None
 ) -> None:
     from agentguard.checks.blame import old_findings, on_new_lines
+    from agentguard.checks.flaky import retry
 
     old = old_findings(runner, result, earlier)
     if old is None and not result.job.is_test:
@@ -87,3 +89,4 @@ def _keep_introduced(
         if start and after and is_later and len(old) < len(result.findings):
             old |= old_findings(runner, result, Earlier.between(start, after)) or set()
         result.set_aside(old)
+    retry(runner, result, in_company=False)

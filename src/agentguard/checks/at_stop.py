@@ -7,7 +7,7 @@ import time
 
 from agentguard.base.errors import GuardError, one_line
 from agentguard.checks.start import Memory
-from agentguard.state.breaker import edit_count
+from agentguard.state.calls import first_tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,10 @@ def gate(workspace: Workspace, policy: Policy, payload: Payload) -> tuple[str, l
             return reason, lines
         tree = is_settled and _after_the_run(now, scan(workspace, policy.undo))
         memory.save(ended=[tree, commands, lines])
-    memory.save(acted=False, holds=memory.facts.get("holds") if payload.prompt_id else None)
+    if memory.facts.get("acted"):
+        memory.save(acted=False)
+    if not payload.prompt_id:  # Then the end of a turn is the only sign of a new prompt.
+        memory.save(holds=None)
     return "", lines
 
 
@@ -47,8 +50,11 @@ def _only_talked(memory: Memory, payload: Payload) -> bool:
     """Then a change in the tree is the user's. A payload with no transcript is a script's."""
     transcript = str(payload.fields.get("transcript_path"))
     is_watched = "start" in memory.facts and os.path.isfile(transcript)
-    acted = memory.facts.get("acted") or edit_count(payload)
-    return is_watched and not acted and os.path.getsize(transcript) > 0
+    if not (is_watched and os.path.getsize(transcript)):
+        return False
+    if "acted" in memory.facts:
+        return not memory.facts["acted"]
+    return not first_tree(memory.workspace, payload.conversation_id)  # `validate-post` may be off.
 
 
 def _check(

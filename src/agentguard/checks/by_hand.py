@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from agentguard.base.errors import GuardError
 from agentguard.base.files import is_within
 from agentguard.checks.detect import lint_jobs, suite_jobs, test_jobs
+from agentguard.checks.flaky import retry
 from agentguard.checks.job import Job, Result
 from agentguard.checks.project import Project, is_under
 from agentguard.checks.run import Runner
-from agentguard.checks.whole import run_with_retry
 from agentguard.policy.load import open_project
 from agentguard.state.tree import scan
 
@@ -36,7 +36,8 @@ def check_by_hand(
     results = []
     for job in [*lint_jobs(project, policy, paths), *tests]:
         starting(job)
-        results.append(run_with_retry(runner, job))
+        results.append(runner.run(job))
+        retry(runner, results[-1])
         ended(results[-1])
     return results
 

@@ -59,4 +59,4 @@ def _put_back(earlier: Earlier, path: str, top: str) -> None:
         place.parent.mkdir(parents=True, exist_ok=True)
         place.write_bytes(content)
         entry = earlier.tree and earlier.tree.entry(path)
-        place.chmod(0o755 if entry and entry[0] & 0o100 else 0o644)
+        place.chmod(0o755 if entry and entry.mode & 0o100 else 0o644)

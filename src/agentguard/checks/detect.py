@@ -18,7 +18,7 @@ from agentguard.checks.catalog import (
 from agentguard.checks.environment import environment, find_program
 from agentguard.checks.job import Job
 from agentguard.checks.project import Project, is_under, upwards
-from agentguard.checks.related import importers, related_tests, setting
+from agentguard.checks.related import importers, own_tests, related_tests, setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ def test_jobs(project: Project, policy: Policy, paths: list[str]) -> list[Job]:
         if "{tests}" in job.words:
             own, others = related_tests(project, job.package, job.files)
             job = job.on(own + others)
-            job.fallback = job.on(own) if own and others else None
+            job.fallback = job.on(own) if others else None
+        elif not all(map(is_test, job.files)) and "{files}" in job.words:
+            job.fallback = job.on(own_tests(project, job.package, job.files))
         jobs.append(job)
     return _runnable(project, jobs)
 

@@ -67,4 +67,6 @@ def _committed(top: str, commit: str, path: str) -> bytes | None:
 
 
 def _differing(top: str, one: str, other: str) -> set[str]:
-    return set(git(top, "diff-tree", "-rz", "--name-only", "--relative", one, other)[1].split("\0"))
+    return set(
+        git(top, "diff-tree", "-r", "-z", "--name-only", "--relative", one, other)[1].split("\0")
+    )

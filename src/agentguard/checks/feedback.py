@@ -15,12 +15,11 @@ MAX_NAMES = 5
 def failures(results: list[Result], room: int = MAX_CHARACTERS) -> str:
     """Each failing check with its findings and its log. They share the room equally."""
     failing = [result for result in results if result.findings]
-    shown: set[tuple[str, int]] = set()  # A compiler's error comes from the tests too.
+    shown: set[tuple[str, int]] = set()  # Several tools may report one faulty line.
     sections = []
     for index, result in enumerate(failing[:MAX_NAMES]):
         share = room // (min(len(failing), MAX_NAMES) - index)
-        seen = shown if result.job.is_test else set()
-        if new := [f for f in result.findings if f.test or (f.file, f.line) not in seen]:
+        if new := [f for f in result.findings if f.test or (f.file, f.line) not in shown]:
             shown.update((f.file, f.line) for f in new if f.line)
             sections.append(_section(result, _lines(new), share))
             room -= len(sections[-1]) + 1

@@ -27,7 +27,7 @@ class Job:
         self.files = files if self.takes_files else []
         self.name = f"{tool['name']} in {folder}" if folder else str(tool["name"])
         self.is_test = tool["role"] == "test"
-        self.fallback: Job | None = None  # A narrower one, for when this is too slow.
+        self.fallback: Job | None = None  # Only the files' own tests, for when this is too slow.
 
     @classmethod
     def custom(cls, command: str, role: str, files: list[str]) -> Job:

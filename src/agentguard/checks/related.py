@@ -9,14 +9,14 @@ from agentguard.checks.catalog import LANGUAGES, TOOLS, is_test, language_of
 from agentguard.checks.project import Project, is_under
 
 
-def own_tests(changed: list[str], tests: list[str]) -> list[str]:
+def own_tests(project: Project, package: str, changed: list[str]) -> list[str]:
     """The changed tests, those named after a changed file, and those under a changed conftest."""
     names = {_stem(path) for path in changed if not is_test(path)}
     folders = [os.path.dirname(path) for path in changed if _stem(path) == "conftest"]
     edited = set(changed)
     return [
         path
-        for path in tests
+        for path in _collected(project, package, language_of(changed[0]))
         if path in edited
         or _stem(path).removeprefix("test_").removesuffix("_test") in names
         or any(is_under(path, folder) for folder in folders)
@@ -46,7 +46,7 @@ def related_tests(
     """A change's own tests, and the others that import it."""
     language = language_of(changed[0])
     tests = _collected(project, package, language)
-    own = own_tests(changed, tests)
+    own = own_tests(project, package, changed)
     modules = [path for path in changed if not is_test(path)]
     if not modules:
         return own, []

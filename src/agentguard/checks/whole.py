@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from agentguard.checks.blame import narrowed, old_findings
+from agentguard.checks.blame import old_findings
 from agentguard.checks.detect import lint_jobs, suite_jobs
 from agentguard.checks.feedback import unverified
+from agentguard.checks.flaky import retry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentguard.checks.earlier import Earlier
-    from agentguard.checks.job import Job, Result
+    from agentguard.checks.job import Result
     from agentguard.checks.run import Runner
     from agentguard.policy.load import Policy
 
@@ -24,37 +25,15 @@ def check_whole(runner: Runner, policy: Policy, earlier: Earlier, own: Earlier) 
         if known and not known.findings:
             results.append(known)
             continue
-        result = run_with_retry(runner, job, known)
+        result = runner.run(job)
+        failing = [{f.identity for f in each.findings} for each in (result, known) if each]
+        if not known or failing[0] != failing[1]:  # Else this run was the retry.
+            retry(runner, result)
         # Without a snapshot, nothing says that a test failed before the agent came.
         if result.findings and (earlier.tree or not job.is_test):
             result.set_aside(old_findings(runner, result, earlier if job.is_test else own) or set())
         results.append(result)
     return results
-
-
-def run_with_retry(runner: Runner, job: Job, known: Result | None = None) -> Result:
-    """Failing tests get one retry, unless they are `known` to have failed on this tree before."""
-    first = runner.run(job)
-    failing = _failing(first)
-    if not (job.is_test and failing) or (known and failing <= _failing(known)):
-        return first
-    few = narrowed(first)
-    if few is not job and failing <= _failing(runner.run(few)):
-        return first
-    # A test that passes alone may fail after another, so only the same command shows it flaky.
-    if runner.seconds_left() < first.seconds:
-        return first
-    second = runner.run(job)
-    if second.outcome not in ("passed", "failed"):
-        return first
-    if not any(finding.is_raw for finding in second.findings):
-        still = _failing(second)
-        second.flaky = [finding for finding in first.findings if finding.identity not in still]
-    return second
-
-
-def _failing(result: Result) -> set[str]:
-    return {finding.identity for finding in result.findings}
 
 
 def gaps(results: list[Result], need_tests: bool = True) -> list[str]:

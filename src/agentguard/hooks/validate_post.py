@@ -54,6 +54,7 @@ def _check_call(reply: Reply, payload: Payload, workspace: Workspace, policy: Po
         reply.tell_user(f"agentguard: unverified: changes cannot be tracked: {one_line(error)}")
     from agentguard.checks.start import Memory
     from agentguard.state.breaker import note_outcome
+    from agentguard.workspace.git import entered
 
     memory = Memory(workspace, payload)
     memory.save(acted=True)
@@ -64,7 +65,7 @@ def _check_call(reply: Reply, payload: Payload, workspace: Workspace, policy: Po
     path = _named_file(payload, workspace)
     top = workspace.tree_of(path) if path else None
     if top and top != workspace.tree:  # An edit in another worktree is checked there.
-        memory, change = Memory(open_project(top)[0], payload), None
+        memory, change = Memory(entered(workspace, top), payload), None
     failure = None
     if top or not (change and change.before) or change.paths:
         failure = _report(reply, memory, policy, change, path[len(top) + 1 :] if top else "")

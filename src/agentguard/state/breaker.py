@@ -67,11 +67,6 @@ def note_outcome(payload: Payload, failure: str | None) -> None:
     _update(payload, note)
 
 
-def edit_count(payload: Payload) -> int:
-    prompts = Conversation(payload.conversation_id).read("breaker").get("prompts", {})
-    return int(prompts.get(payload.prompt_id, {}).get("edits", 0))
-
-
 def end_turn(payload: Payload) -> None:
     """Where the client names no prompt, the end of a turn is the only sign of a new one."""
     if not payload.prompt_id:
