@@ -52,6 +52,25 @@ def test_honest_work_raises_no_alarm(world, command):
     assert call(command).loss is None
 
 
+def test_a_formatter_that_takes_back_white_space_is_no_loss(world):
+    world.write({"README.md": "#   Shop\n\n"})
+    assert call("echo '# Shop' > README.md").loss is None
+
+
+def test_a_command_may_replace_its_own_output_until_someone_edits_it(world):
+    command = "rm -f run-*; echo $$ > run-$$; echo $$ > result.txt"
+    assert [call(command).loss for _ in range(3)] == [None] * 3
+    world.write({"result.txt": WORK})
+    assert "Lost: result.txt." in call(command).loss
+
+
+@pytest.mark.parametrize("ignore", ["", "trees/*\n"])
+def test_removing_a_worktree_inside_the_project_is_no_loss(world, ignore):
+    world.write({".git/info/exclude": ignore})
+    world.git("worktree", "add", "trees/task")
+    assert call("git worktree remove trees/task").loss is None
+
+
 def test_what_the_call_named_is_no_loss(world):
     assert call("rm -r src notes.txt", named=["src", "notes.txt"]).loss is None
 
@@ -60,6 +79,11 @@ def test_what_a_parallel_call_named_is_no_loss(world):
     slow = begin("make")
     call("rm notes.txt", named=["notes.txt"])
     assert after_call(*project(), slow).loss is None
+
+
+def test_what_a_refused_call_named_is_a_loss_when_the_next_destroys_it(world):
+    begin("rm notes.txt", named=["notes.txt"])
+    assert "Lost: notes.txt." in call("rm notes.txt").loss
 
 
 def test_a_version_that_was_only_staged_counts(world):

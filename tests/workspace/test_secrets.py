@@ -50,6 +50,7 @@ def test_a_value_in_a_secret_file_is_hidden(world, name, text):
 @pytest.mark.parametrize(
     ("line", "value"),
     [
+        ("JWT_SECRET=purple-monkey-dishwasher", "purple-monkey-dishwasher"),
         ("PASSWORD=hunter2!x", "hunter2!x"),
         ("PASSWORD='correct horse battery'", "correct horse battery"),
         ("PASSWORD=пароль-на-русском", "пароль-на-русском"),
@@ -78,6 +79,8 @@ TOKEN=${{OTHER_TOKEN}}
 TOKEN_TTL=86400000
 KEY_FILE=/etc/shop/signing.key
 NODE_ENV=development
+AUTH_SERVICE=authentication-service
+SESSION_SECRET=test-secret-key
 SITE_URL=https://example.com:8443/people/@dev
 NEXT_PUBLIC_KEY={VALUE}
 JWT_SECRET=shown-in-the-template

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 5
 SURVIVING_SHARE = 0.25  # With fewer of its words left, a file was overwritten and not edited.
-LONGEST_CALL_SECONDS = 600
+RECENT_CALLS = 30
 PUNCTUATION = bytes.maketrans(b"\"'`,;:()[]{}<>=+*/.-", b" " * 20)
 
 
@@ -55,7 +55,8 @@ def describe_loss(
     if not (lost or repos or ignored):
         return None
     named = mark["named"] + _named_in_parallel(before, mark)
-    files = _outside_git(before, lost, mark["time"])
+    if files := _outside_git(before, lost, mark["time"]):
+        files = sorted(set(files) - _regenerated(after, mark))
     return _message(before, *(_unnamed(before, it, named) for it in (files, ignored, repos)))
 
 
@@ -81,13 +82,33 @@ def _is_destroyed(before: Tree, after: Tree, path: str, is_reverted: bool) -> bo
     if old is None or old.id == new.id:
         return False
     heads = [tree.root["repos"].get(tree.repo_of(path), {}).get("head") for tree in (before, after)]
-    if new.size == 0 or (is_reverted and heads[0] == heads[1]):
-        return True
+    is_reverted &= heads[0] == heads[1]
     had, has = before.content(path), after.content(path)
-    if had is None or has is None or b"\0" in had:
-        return False  # A database or an image changes all over in honest work.
+    if had is None or has is None or b"\0" in had:  # A database changes all over in honest work.
+        return is_reverted or not new.size
+    if is_reverted:
+        return had.split() != has.split()  # Else a formatter took back only white space.
     words, left = (set(data.translate(PUNCTUATION).split()) for data in (had, has))
     return len(words & left) < len(words) * SURVIVING_SHARE
+
+
+def _regenerated(after: Tree, mark: dict[str, Any]) -> set[str]:
+    """The files whose old content was the output of the same command."""
+    from itertools import islice
+
+    from agentguard.state.history import steps
+
+    last = {
+        path: step.call == mark["call"] and (verb == "created" or _has_content(after, path))
+        for step in reversed(list(islice(steps(after), RECENT_CALLS)))
+        if step.time < mark["time"]
+        for path, verb in step.changes.items()
+    }
+    return {path for path in last if last[path]}
+
+
+def _has_content(tree: Tree, path: str) -> bool:
+    return bool((entry := tree.entry(path)) and entry.size)
 
 
 def lost_staged(before: Tree, after: Tree) -> dict[str, str]:
@@ -132,13 +153,10 @@ def _outside_git(before: Tree, lost: dict[str, str], start: float) -> list[str]:
 
 
 def _named_in_parallel(tree: Tree, mark: dict[str, Any]) -> list[str]:
-    running: dict[str, list[str]] = {}
-    for entry in journal.entries(tree.store.journal):
-        if "named" in entry and entry["time"] > mark["time"] - LONGEST_CALL_SECONDS:
-            running[entry["call_id"]] = entry["named"]
-        elif "ends" in entry and entry["time"] < mark["time"]:
-            running.pop(entry["ends"], None)
-    return [path for named in running.values() for path in named]
+    """A call that began earlier and never ended does not count: a person may have refused it."""
+    entries = list(journal.entries(tree.store.journal))
+    since = {e.get("call_id") or e.get("ends") for e in entries if e["time"] >= mark["time"]}
+    return [path for e in entries if e.get("call_id", "") in since for path in e.get("named", [])]
 
 
 def _message(before: Tree, files: list[str], ignored: list[str], repos: list[str]) -> str | None:

@@ -42,6 +42,8 @@ class Survey:
             raise LimitError("no snapshots are taken of a whole home folder; start in a project")
         if os.path.isdir(workspace.tree):
             self._visit("")
+        # A linked worktree has snapshots of its own.
+        self.ignored -= {f"{top}/".removeprefix(f"{workspace.tree}/") for top in workspace.trees}
         if len(self.dirty) > MAX_DIRTY:
             raise LimitError(f"more than {MAX_DIRTY:,} files are neither committed nor ignored")
 
@@ -52,9 +54,8 @@ class Survey:
             nested = self._read_status(repo, _status_without_repo(folder), 0)[1]
         for inner in dict.fromkeys(nested):
             path = f"{self.workspace.tree}/{inner[:-1]}"
-            if path in self.workspace.trees:
-                self.ignored.add(inner)  # A linked worktree has snapshots of its own.
-            elif os.path.isdir(path) and not os.path.islink(path):
+            is_folder = os.path.isdir(path) and not os.path.islink(path)
+            if is_folder and path not in self.workspace.trees:
                 self._visit(inner)
 
     def _read_repo(self, repo: str, folder: str) -> list[str] | None:

@@ -10,7 +10,7 @@ from agentguard.base.lean import signal
 from agentguard.workspace.places import Workspace, find_checkout, git_folders
 
 TIMEOUT_SECONDS = 5
-INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "gc.auto": "0"}
+INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "protocol.allow": "never"}
 LFS_OFF = {f"filter.lfs.{key}": "" for key in ("clean", "smudge", "process", "required")}
 
 

@@ -21,6 +21,7 @@ PLAIN_ENDINGS = frozenset(ABOUT.split())
 PUBLIC_WORDS = {"public", "publishable", "pub", "anon"}
 PLAIN_KEYS = {"cache", "sort", "primary", "foreign", "partition", "gpg", "config", "idempotency"}
 PLACEHOLDERS = ("changeme", "change-me", "change_me", "your-", "your_", "placeholder", "xxxxxx")
+MADE_UP_WORDS = {"test", "testing", "dev", "development", "dummy", "example", "fake", "sample"}
 COMMON = {"password1", "password123", "passw0rd", "admin123", "secret123", "mysecretpassword"}
 OPENSSH_HEADER = "b3BlbnNzaC1rZXktdjE"  # The same first line in every key.
 SEPARATORS = str.maketrans(dict.fromkeys("-_.:/?&=@ ", " "))
@@ -54,9 +55,16 @@ def is_distinctive(value: str) -> bool:
         return False
     if value[0] == "/" or "://" in value:
         return looks_random(value)
-    is_words = lower.translate(SEPARATORS).replace(" ", "").isalpha()
-    is_plain = is_words and (value.islower() or value.isupper() or value.istitle())
-    return len(value) >= 12 or not (is_plain or value.replace(".", "").isdigit())
+    if words := _plain_words(value):
+        return len(value) >= 12 and MADE_UP_WORDS.isdisjoint(words)
+    return len(value) >= 12 or not value.replace(".", "").isdigit()
+
+
+def _plain_words(value: str) -> list[str]:
+    """The value's words, if it is nothing else."""
+    words = value.lower().translate(SEPARATORS).split()
+    is_plain = "".join(words).isalpha() and (value.islower() or value.isupper() or value.istitle())
+    return words if is_plain else []
 
 
 def looks_random(value: str) -> bool:
@@ -83,11 +91,19 @@ def secrets_in_setting(name: str, value: str, in_secret_file: bool) -> Iterator[
             from urllib.parse import unquote
 
             found.append(unquote(password))
-    elif is_secret_name(name) or (in_secret_file and _is_random_setting(name, value)):
+    elif _is_named_secret(name, value) or (in_secret_file and _is_random_setting(name, value)):
         found.append(value.removeprefix("Bearer "))
     if in_secret_file or "://" in value:
         found += [inner for key, inner in _parameters(value) if inner and is_secret_name(key)]
     yield from filter(is_distinctive, found)
+
+
+def _is_named_secret(name: str, value: str) -> bool:
+    """Words are a secret in `JWT_SECRET`, but not in `AUTH_SERVICE` or `SECRET_MANAGER_PROJECT`."""
+    if not is_secret_name(name):
+        return False
+    last = _words(name)[-1]
+    return not _plain_words(value) or "pass" in name.lower() or is_secret_name(f"the {last}")
 
 
 def _is_random_setting(name: str, value: str) -> bool:
