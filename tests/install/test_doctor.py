@@ -121,6 +121,6 @@ def test_an_inline_secret_is_named_but_not_shown(world, cli):
     entry = {"command": "x", "env": {"API_TOKEN": "a1b2c3d4e5f6g7h8"}}
     world.write({".mcp.json": json.dumps({"mcpServers": {"api\x1b[2J": entry}})})
     output = cli("doctor")
-    assert "env.API_TOKEN" in output
+    assert "inline secret (API_TOKEN)" in output
     assert "a1b2c3" not in output
     assert "\x1b" not in output

@@ -43,7 +43,7 @@ def loaded(path):
 def test_init_shows_a_diff_and_then_a_refusal(world, cli):
     output = cli("init", stdin="y\n", cwd=world.project / "src")
     assert '+    "PreToolUse": [' in output
-    assert "Refused a sample `git reset --hard`" in output
+    assert "Tried a sample `git reset --hard`. Refused" in output
     assert loaded(world.project / SETTINGS) == entries.entries()
     assert "pytest" in (world.project / POLICY).read_text()
     assert "Nothing to change." in cli("init")
@@ -56,6 +56,11 @@ def test_nothing_is_written_without_a_yes(world, cli, answer):
     cli("init", stdin=answer, status=1)
     assert [path.name for path in (world.project / ".claude").iterdir()] == ["settings.json"]
     assert loaded(world.project / SETTINGS) == {}
+
+
+def test_init_asks_for_a_source_that_teammates_can_use(cli):
+    assert "--source" in cli("init", "--yes", "--source", "PATH_TO/agentguard")
+    assert "--source" not in cli("init", "--yes", "--source", "git+https://example.com/g.git")
 
 
 def test_init_does_not_claim_success_while_hooks_are_disabled(world, cli):

@@ -58,7 +58,7 @@ def test_a_broken_file_is_refused(world, cli, content):
         ({"args": ["--header", "Authorization: Bearer k7f3k2j4h5g6"]}, "inline secret"),
         ({"args": ["--api-key", "k7f3k2j4h5g6"]}, "inline secret"),
         ({"args": ["-e", "API_KEY=k7f3k2j4h5g6"]}, "inline secret"),
-        ({"args": ["postgres://app:hunter2@db/shop"]}, "inline secret"),
+        ({"args": ["postgres://app:k7f3k2j4h5g6@db/shop"]}, "inline secret"),
         ({"url": "https://example.com/mcp?token=k7f3k2j4h5g6"}, "inline secret"),
         ({"command": "getman", "args": ["mcp", "--allow-mutations"]}, "--allow-mutations"),
         *(

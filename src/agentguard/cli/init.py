@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 import click
 
 from agentguard.cli.changes import confirm_and_apply, scope_of, yes_option
 from agentguard.cli.doctor import echo_findings
 from agentguard.cli.output import echo_json
-from agentguard.install import doctor, entries, samples
+from agentguard.install import changes, doctor, entries, launcher, samples
 from agentguard.install.plan import Options, plan_install
 from agentguard.policy.load import open_project
 from agentguard.workspace.places import find_root
@@ -58,6 +59,6 @@ def command(
     findings = doctor.examine(*open_project(root, root))
     echo_findings([f for f in findings if f.level != "ok" or f.topic == "guard-pre"])
     if doctor.is_on(findings) and options.scope == "project":
-        click.echo(
-            "Commit .claude/. In each other clone, install agentguard and run `agentguard init`."
-        )
+        click.echo("Commit .claude/. Each other clone needs agentguard, and `agentguard init`.")
+        if not launcher.shared_source(changes.read_plain(Path(root, entries.LAUNCHER))):
+            click.echo("To tell teammates where to get it: agentguard init --source git+URL")

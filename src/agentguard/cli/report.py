@@ -26,7 +26,10 @@ from agentguard.state.logview import moment
 )
 @click.option("--since", metavar="TIME", help="Only the record since, say, 2d or 2027-01-31.")
 def command(markdown: bool, html: TextIO | None, since: str | None) -> None:
-    """Show what the agent can reach, who approves it, and what it did.
+    """Show what the agent can reach and what it did.
+
+    The governance record: the human gates, each tool and MCP server with who approves it,
+    decisions over time, the rules that fire most, and check evidence.
 
     \b
     Examples:

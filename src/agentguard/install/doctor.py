@@ -153,7 +153,7 @@ def _run(handler: Json, event: str, root: str, env: Json, policy: Policy) -> Fin
     except (GuardError, OSError) as error:
         return Finding("error", hook, f"It cannot be run: {error}", fix)
     if event == "PreToolUse" and answer.verdict == "deny":
-        return Finding("ok", hook, f"Refused a sample `{command}`: {answer.message}")
+        return Finding("ok", hook, f"Tried a sample `{command}`. {answer.message}")
     if answer.status or (event != "PreToolUse" and "unverified" in answer.message):
         return Finding(
             "error", hook, f"It fails with status {answer.status}: {answer.message}", fix

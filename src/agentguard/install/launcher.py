@@ -15,7 +15,7 @@ from agentguard.install import changes
 from agentguard.workspace import git
 
 UNKNOWN_SOURCE = "PATH_OR_GIT_URL_OF_AGENTGUARD"
-_SOURCE_LINE = re.compile(r"^install_from='(.*)'$", re.MULTILINE)
+_SOURCE_LINE = re.compile(r"^install_from='(.*)'", re.MULTILINE)
 
 
 def packaged_launcher() -> Path:
@@ -31,12 +31,15 @@ def update(copy: Path, source: str | None = None) -> changes.Change:
 
 def launcher_text(existing: str, source: str | None = None) -> str:
     """Today's launcher. It keeps the team's install source, unless another is given."""
-    kept = _SOURCE_LINE.search(existing)
-    if not source and kept and not kept[1].startswith("PATH_"):
-        source = kept[1]
     # It lands in a shell string, in JSON and in a command that someone will paste.
-    safe = quote(source or installed_from(), safe=":/@+#=%~")
+    safe = quote(source or shared_source(existing) or installed_from(), safe=":/@+#=%~")
     return packaged_launcher().read_text(encoding="utf-8").replace(UNKNOWN_SOURCE, safe)
+
+
+def shared_source(launcher: str) -> str:
+    """What a launcher tells teammates to install, unless that is only a placeholder."""
+    found = _SOURCE_LINE.search(launcher)
+    return found[1] if found and not found[1].startswith("PATH_") else ""
 
 
 def scripts_folder() -> Path | None:

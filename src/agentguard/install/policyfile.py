@@ -16,7 +16,7 @@ from agentguard.install import changes
 from agentguard.install.entries import Json
 
 STARTER = """\
-# agentguard's policy. The built-in rules apply whatever is written here.
+# agentguard's policy. The built-in rules need no line here.
 # Try a command with `agentguard explain "git reset --hard"`, and your rules with `agentguard test`.
 
 # standard: refuse the dangerous, approve plain reads, and leave the rest to Claude Code's prompt.

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import is_within
 from agentguard.install import changes, jsontext
 from agentguard.install.entries import Json
+from agentguard.tools.credentials import literal_credentials
 from agentguard.workspace.places import Workspace
-from agentguard.workspace.secrets import is_secret_name, secrets_of
-from agentguard.workspace.secrets_values import is_distinctive, url_password
 
 KNOWN: Json = tomllib.loads(Path(__file__).with_name("servers.toml").read_text(encoding="utf-8"))
 
@@ -59,9 +58,8 @@ def risks(entry: Json, workspace: Workspace) -> Iterator[tuple[str, str]]:
     """Each risk in a server's entry, with its fix. A secret's value is never repeated."""
     arguments = entry.get("args")
     arguments = [str(word) for word in arguments] if isinstance(arguments, list) else []
-    for place, name, value in _values(entry, arguments):
-        if _is_inline_secret(name, value, workspace):
-            yield f"has an inline secret in {place}", "Revoke it, and write ${VAR} in its place."
+    for name in literal_credentials(workspace, json.dumps(entry)):
+        yield f"has an inline secret ({name})", "Revoke it, and write ${VAR} in its place."
     words = " ".join([str(entry.get("command", "")), *arguments]).split()
     if any(word.partition("=")[0] == "--allow-mutations" for word in words):
         yield "runs with --allow-mutations", "Remove it, so that a person approves each change."
@@ -69,30 +67,6 @@ def risks(entry: Json, workspace: Workspace) -> Iterator[tuple[str, str]]:
         for folder in arguments:
             if is_within(workspace.home, _folder(folder, workspace)):
                 yield f"is rooted at {folder}", 'Give it the project alone: ".".'
-
-
-def _values(entry: Json, arguments: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Where each value stands, the name that it is given to, and the value."""
-    for table in "env", "headers":
-        values = entry.get(table)
-        for name, value in values.items() if isinstance(values, dict) else []:
-            yield f"{table}.{name}", name, str(value)
-    for index, word in enumerate(arguments):
-        option = arguments[index - 1] if index and arguments[index - 1].startswith("--") else ""
-        named = re.fullmatch(r"([\w-]+)(?:=|: *(?!//))(.*)", word)
-        yield f"args[{index}]", named[1] if named else option, named[2] if named else word
-    url = str(entry.get("url", ""))
-    yield "url", "", url
-    yield from (("url", name, value) for name, value in parse_qsl(url.partition("?")[2]))
-
-
-def _is_inline_secret(name: str, value: str, workspace: Workspace) -> bool:
-    value = re.sub(r"\$\{\w+(?::-([^}]*))?\}", r"\1", value)  # A default is a literal too.
-    secrets = secrets_of(workspace)
-    if secrets.token_in(value) or secrets.known_in(value) or url_password(value):
-        return True
-    named = is_secret_name(name) or name.lower() == "authorization"
-    return named and not value.startswith("-") and is_distinctive(value.rpartition(" ")[2])
 
 
 def _folder(argument: str, workspace: Workspace) -> str:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from typing import Any
 
-from agentguard.reports.document import VERDICTS, Quote, Row, Section
+from agentguard.reports.document import VERDICTS, Quote, Row, Section, counted
 
-MAX_PERIODS = 31
 MAX_ROWS = 15
-PERIODS = {"Hour": "%Y-%m-%d %H:00", "Day": "%Y-%m-%d", "Month": "%Y-%m"}
+# The longest log, in days, that each period is used for.
+PERIODS = [(1, "Hour", "%Y-%m-%d %H:00"), (45, "Day", "%Y-%m-%d"), (math.inf, "Month", "%Y-%m")]
 SLOT_SECONDS = 900  # Every time zone's hour begins on one.
 
 Entry = dict[str, Any]
@@ -48,22 +49,20 @@ class Record:
             self.not_applied += entry.get("applied") is False
 
     def decisions(self) -> Section:
-        """In the finest periods that fit."""
-        for name, pattern in PERIODS.items():  # noqa: B007
-            periods: dict[str, Counter[str]] = defaultdict(Counter)
-            for slot in sorted(self.slots):
-                periods[clock(slot * SLOT_SECONDS, pattern)] += self.slots[slot]
-            if len(periods) <= MAX_PERIODS:
-                break
+        days = (max(self.slots, default=0) - min(self.slots, default=0)) * SLOT_SECONDS / 86_400
+        _, name, pattern = next(period for period in PERIODS if days <= period[0])
+        periods: dict[str, Counter[str]] = defaultdict(Counter)
+        for slot in sorted(self.slots):
+            periods[clock(slot * SLOT_SECONDS, pattern)] += self.slots[slot]
         rows: list[Row] = [
             [period, *(counts[verdict] for verdict in VERDICTS)]
             for period, counts in periods.items()
         ]
-        note = f"{self.not_applied:,} denials and asks were only recorded, not applied."
+        note = f"{counted(sum(map(Counter.total, periods.values())), 'call')} in all."
+        if self.not_applied:
+            note += f" Denials and asks that were recorded but not applied: {self.not_applied:,}."
         columns = list(VERDICTS.values())
-        return Section(
-            "Decisions over time", [name, *columns], rows, note * bool(self.not_applied), columns
-        )
+        return Section("Decisions over time", [name, *columns], rows, note, columns)
 
     def busiest_rules(self) -> Section:
         rows: list[Row] = [
