@@ -67,7 +67,7 @@ def test_a_credential_that_is_in_no_file_yet_is_hidden(world, command):
 
 @pytest.mark.parametrize(
     "command",
-    ["TOKEN=$GITHUB_TOKEN make", "git push -u origin feature", "deploy --token-file secrets.txt"],
+    ["TOKEN=$GITHUB_TOKEN make", "date -u +%H:%M:%SZ", "deploy --token-file secrets.txt"],
 )
 def test_other_commands_are_kept_as_they_are(world, command):
     assert logged("Bash", {"command": command})["call"] == command

@@ -145,6 +145,25 @@ def test_a_private_key_is_hidden_however_its_lines_are_joined(shared_world, betw
     assert secrets().hide(KEY.replace("\n", between)) == expected.replace("\n", between)
 
 
+def test_each_of_many_values_is_found_at_each_offset_in_a_long_text(world):
+    values = [f"{n:03}-{VALUE}"[: 8 + n % 17] for n in range(200)]
+    world.write({".env": "".join(f"PASSWORD_{n}={value}\n" for n, value in enumerate(values))})
+    hide = secrets().hide
+    for n, value in enumerate(values):
+        assert hide(" " * (1000 + n) + value) == " " * (1000 + n) + "(hidden)"
+
+
+def test_in_a_large_state_file_only_named_secrets_count(world):
+    things = [{"etag": f"{n}{VALUE[::-1]}"} for n in range(600)] + [{"password": VALUE}]
+    world.write({"terraform.tfstate": json.dumps({"resources": things})})
+    assert secrets().hide(f"7{VALUE[::-1]} {VALUE}") == f"7{VALUE[::-1]} (hidden)"
+
+
+def test_a_line_of_a_key_file_is_hidden_without_its_header(world):
+    world.write({"server.pem": KEY})
+    assert secrets().known_in(KEY_LINES[1]) == "a private key in server.pem"
+
+
 def test_a_value_inside_another_leaves_nothing_of_either(world):
     world.write({".env": f"A_TOKEN={VALUE}\nB_TOKEN=pre{VALUE}post\n"})
     assert secrets().hide(f"pre{VALUE}post {VALUE}") == "(hidden) (hidden)"

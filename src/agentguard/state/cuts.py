@@ -54,9 +54,9 @@ def cut_from_store(store: Store, secrets: Secrets, done: set[str]) -> set[str]:
 
     Takes and gives the labels of the values that the store is free of.
     """
-    new = {as_bytes(value): value for value in secrets.sources if label(value) not in done}
+    new = set(map(label, secrets.sources)) - done
     for name in store.sizes() if new else ():
         data = b"" if name.endswith(RECORD) else store.get(name) or b""
-        if found := [value for needle, value in new.items() if needle in data]:
+        if found := secrets.values_in(as_text(data)):
             store.write(name, cut(data, found))
-    return done.union(map(label, new.values()))
+    return done | new

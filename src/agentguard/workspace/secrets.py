@@ -12,6 +12,7 @@ from agentguard.workspace.git import entered, main_tree
 from agentguard.workspace.secrets_files import secret_files
 from agentguard.workspace.secrets_tokens import WORD, find_tokens, is_sample
 from agentguard.workspace.secrets_values import (
+    KEY_LINE,
     is_secret_name,
     looks_random,
     secrets_in_setting,
@@ -30,6 +31,9 @@ HIDDEN = "(hidden)"
 MAX_FILES = 100
 MAX_FILE_BYTES = 256_000
 MAX_EDITED_BYTES = 64_000_000
+MAX_SETTINGS = 500  # A file with more is data, such as Terraform's state, and full of random ids.
+FEW_VALUES = 100
+PIECE = 8
 IN_HOME = ".aws/credentials .netrc .npmrc .pypirc .git-credentials .config/gh/hosts.yml"
 
 _known: dict[Workspace, Secrets] = {}
@@ -42,13 +46,14 @@ class Secrets:
         self.workspace = workspace
         self.sources: dict[str, str] = {}  # Each spelling of a value, and where it comes from.
         self.files: dict[str, list[str]] = {}  # Each secret file, and its values.
+        self._by_piece: dict[str, list[str]] = {}
         self.in_project = secret_files(workspace)
         self.learn(self.in_project[:MAX_FILES])
         if (main := main_tree(workspace)) != workspace.tree:
             self.learn(secret_files(entered(workspace, main))[:MAX_FILES])
         self.learn(f"{workspace.home}/{name}" for name in IN_HOME.split())
         for name, value in os.environ.items():
-            for secret in secrets_in_setting(name, value, in_secret_file=False):
+            for secret in secrets_in_setting(name, value, any_name=False):
                 self._add(secret, f"{name} in the environment")
 
     def learn(self, paths: Iterable[str]) -> None:
@@ -61,19 +66,36 @@ class Secrets:
                 continue
             template = _text(f"{os.path.dirname(path)}/.env.example", MAX_FILE_BYTES)
             shown = self.workspace.display(path)
-            for name, value in settings(text):
-                for secret in secrets_in_setting(name, value, in_secret_file=True):
+            found = list(settings(text))
+            for name, value in found:
+                for secret in secrets_in_setting(name, value, len(found) <= MAX_SETTINGS):
                     if secret not in template or looks_random(secret):
                         self.files[path].append(secret)
-                        self._add(secret, f"{name or 'a key'} in {shown}")
+                        self._add(secret, f"{name} in {shown}", name == KEY_LINE)
 
-    def _add(self, value: str, source: str) -> None:
-        for spelling in _spellings(value):
+    def _add(self, value: str, source: str, is_key_line: bool = False) -> None:
+        self._by_piece.clear()
+        for spelling in [value] if is_key_line else _spellings(value):
             self.sources.setdefault(spelling, source)
+
+    def values_in(self, text: str) -> list[str]:
+        """The known values that occur in the text, at a cost that does not grow with their number.
+
+        Where the text is cut into equal pieces, a long value covers one of them whole.
+        """
+        if len(self.sources) <= FEW_VALUES or len(text) <= 100 * PIECE:
+            return [value for value in self.sources if value in text]
+        for value in () if self._by_piece else self.sources:
+            is_long = len(value) >= 2 * PIECE
+            for piece in [value[at : at + PIECE] for at in range(PIECE)] if is_long else [""]:
+                self._by_piece.setdefault(piece, []).append(value)
+        pieces = (text[at : at + PIECE] for at in range(0, len(text) + PIECE, PIECE))  # "" is last.
+        likely = {v for piece in self._by_piece.keys() & pieces for v in self._by_piece[piece]}
+        return [value for value in sorted(likely) if value in text]
 
     def known_in(self, text: str) -> str | None:
         """Where a known value that occurs in the text comes from."""
-        return next((source for value, source in self.sources.items() if value in text), None)
+        return next((self.sources[value] for value in self.values_in(text)), None)
 
     def token_in(self, text: str) -> str | None:
         """The name of a well-known token format that occurs in the text."""
@@ -81,8 +103,7 @@ class Secrets:
 
     def found_in(self, text: str) -> set[str]:
         """The known values and the tokens that occur in the text."""
-        known = {value for value in self.sources if value in text}
-        return known.union(token for token, _ in find_tokens(text))
+        return {*self.values_in(text), *(token for token, _ in find_tokens(text))}
 
     def hide(self, text: str) -> str:
         return replace_all(text, dict.fromkeys(self.found_in(text), HIDDEN))

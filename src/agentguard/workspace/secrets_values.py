@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+KEY_LINE = "a private key"  # The name of each line of one.
 SHORTEST = 8
 SHORTEST_IN_COMMAND = 6
 SECRET_ENDINGS = ("secret", "token", "password", "passwd", "passphrase", "apikey", "credential")
@@ -27,6 +28,8 @@ OPENSSH_HEADER = "b3BlbnNzaC1rZXktdjE"  # The same first line in every key.
 SEPARATORS = str.maketrans(dict.fromkeys("-_.:/?&=@ ", " "))
 QUOTES = str.maketrans(dict.fromkeys("\"'`{},\\", " "))
 
+_judged: dict[str, bool] = {}
+
 
 def _words(name: str) -> list[str]:
     if not (name.isupper() or name.islower()):
@@ -36,7 +39,12 @@ def _words(name: str) -> list[str]:
 
 def is_secret_name(variable_name: str) -> bool:
     """Whether a variable, key or option of this name usually holds a credential."""
-    words = _words(variable_name)
+    if variable_name not in _judged:  # A state file repeats a few names thousands of times.
+        _judged[variable_name] = _name_a_secret(_words(variable_name))
+    return _judged[variable_name]
+
+
+def _name_a_secret(words: list[str]) -> bool:
     if not words or words[-1] in PLAIN_ENDINGS or not PUBLIC_WORDS.isdisjoint(words):
         return False
     if any(word.endswith(SECRET_ENDINGS) for word in words) or words[1:][-1:] == ["pwd"]:
@@ -80,8 +88,8 @@ def url_password(value: str) -> str:
     return authority.rpartition("@")[0].partition(":")[2]
 
 
-def secrets_in_setting(name: str, value: str, in_secret_file: bool) -> Iterator[str]:
-    """What is secret in one setting. In a secret file, a random value is so under any name."""
+def secrets_in_setting(name: str, value: str, any_name: bool) -> Iterator[str]:
+    """What is secret in one setting. With `any_name`, a random value is so too."""
     if len(value) < SHORTEST:
         return
     found = []
@@ -91,9 +99,9 @@ def secrets_in_setting(name: str, value: str, in_secret_file: bool) -> Iterator[
             from urllib.parse import unquote
 
             found.append(unquote(password))
-    elif _is_named_secret(name, value) or (in_secret_file and _is_random_setting(name, value)):
+    elif _is_named_secret(name, value) or (any_name and _is_random_setting(name, value)):
         found.append(value.removeprefix("Bearer "))
-    if in_secret_file or "://" in value:
+    if "=" in value and (any_name or "://" in value):
         found += [inner for key, inner in _parameters(value) if inner and is_secret_name(key)]
     yield from filter(is_distinctive, found)
 
@@ -103,7 +111,7 @@ def _is_named_secret(name: str, value: str) -> bool:
     if not is_secret_name(name):
         return False
     last = _words(name)[-1]
-    return not _plain_words(value) or "pass" in name.lower() or is_secret_name(f"the {last}")
+    return not _plain_words(value) or "pass" in name.lower() or _name_a_secret(["the", last])
 
 
 def _is_random_setting(name: str, value: str) -> bool:
@@ -125,7 +133,7 @@ def secrets_in_command(text: str) -> Iterator[str]:
         if word in (":", "="):
             before += word
             continue
-        if before in ("-u", "--user"):
+        if before in ("-u", "--user") and "%M" not in word:  # Not `date -u +%H:%M`.
             found.append(word.partition(":")[2])
         elif word[0] not in "-/" and _introduces_secret(before):
             found.append(word)
@@ -175,11 +183,11 @@ def _line_settings(line: str) -> Iterator[tuple[str, str]]:
     words = line.split()
     if len(line) >= 40 and not line.strip(BASE64) and "=" not in line[:-2]:
         if not line.startswith(OPENSSH_HEADER):
-            yield "", line
+            yield KEY_LINE, line
     elif "password" in words[:-1] and "=" not in words:
         yield "password", words[words.index("password") + 1]
     elif len(words) == 1 and url_password(line) and "=" not in line.partition("://")[0]:
-        yield "", line
+        yield "a password", line
     else:
         name, _, value = line.partition("=")
         if ": " in name or not value:
