@@ -106,7 +106,7 @@ def _run_on_copy(runner: Runner, job: Job, earlier: Earlier, usual_seconds: floa
     with Scratch() as scratch:
         top = f"{scratch}/{os.path.basename(runner.project.top)}"
         copy_earlier(runner.workspace, earlier, top, deadline)
-        copy = Project(top, earlier.paths)
+        copy = Project(top, put_back=earlier.paths)
         return runner.run_on(copy, earlier.fingerprint, job, deadline - time.monotonic())
 
 

@@ -15,7 +15,7 @@ from agentguard.checks.catalog import (
     is_test,
     language_of,
 )
-from agentguard.checks.environment import environment, find_program
+from agentguard.checks.environment import environment, find_command, find_program
 from agentguard.checks.job import Job
 from agentguard.checks.project import Project, is_under, upwards
 from agentguard.checks.related import importers, own_tests, related_tests, setting
@@ -28,11 +28,16 @@ if TYPE_CHECKING:
 
 
 class Described:
-    def __init__(self, name: str, stage: str, command: str, missing: str | None) -> None:
-        self.name = name
+    """A check as `init` and `doctor` show it."""
+
+    def __init__(self, workspace: Workspace, project: Project, stage: str, job: Job) -> None:
+        self.name = job.name
         self.stage = stage
-        self.command = command
-        self.missing = missing
+        self.command: str = job.tool.get("own") or " ".join(job.words)
+        name = next((word for word in self.command.split() if "=" not in word), "")
+        env = environment(project, job.package, workspace.trees)
+        found = name in ("syntax", "cd") or find_command(project, name, env) or project.exists(name)
+        self.missing = None if found else f"{name} is not installed"
 
 
 def lint_jobs(project: Project, policy: Policy, paths: list[str], wide: bool = False) -> list[Job]:
@@ -95,23 +100,12 @@ def suite_jobs(project: Project, policy: Policy, changed: list[str]) -> list[Job
 def describe(workspace: Workspace, policy: Policy) -> list[Described]:
     """Every check that would run in this project, once."""
     project = Project(workspace.tree)
-    jobs = [Job.custom(check["run"], "lint", []) for check in policy.checks]
-    if not jobs:
-        files = project.files()
-        jobs = [job for role in ("lint", "types", "test") for job in _groups(project, files, role)]
-    staged = [("edit", job) for job in jobs]
-    staged += [("stop", job) for job in suite_jobs(project, policy, [])]
-    described = {}
-    for stage, job in staged:
-        command = job.tool.get("own") or " ".join(job.words)
-        env = environment(project, job.package, workspace.trees)
-        program = next(word for word in command.split() if "=" not in word or word == command)
-        is_found = (
-            program in ("syntax", "cd") or find_program(program, env) or project.exists(program)
-        )
-        missing = None if is_found else f"{program} is not installed"
-        described[stage, job.name] = Described(job.name, stage, command, missing)
-    return list(described.values())
+    jobs = [Job.custom(check["run"], "lint", []) for check in policy.checks] or [
+        job for role in ("lint", "types", "test") for job in _groups(project, project.files(), role)
+    ]
+    stages = {"edit": jobs, "stop": suite_jobs(project, policy, [])}
+    once = {(stage, job.name): job for stage in stages for job in stages[stage]}
+    return [Described(workspace, project, stage, job) for (stage, _), job in once.items()]
 
 
 def _runnable(project: Project, jobs: list[Job]) -> list[Job]:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from agentguard.base.files import home_folder, is_within, read_text
-from agentguard.checks.catalog import KNOWN
+from agentguard.checks.catalog import KNOWN, TOOLS
 from agentguard.checks.project import Project, upwards
 
 VENV_NAMES = (".venv", "venv", "env", ".env")
@@ -25,7 +25,8 @@ def environment(project: Project, package: str, checkouts: list[str]) -> dict[st
         env["VIRTUAL_ENV"] = venv
         path.insert(0, f"{venv}/bin")
     # Our own folder comes last, for the ruff that is installed with us.
-    env["PATH"] = os.pathsep.join([*path, *os.get_exec_path(), os.path.dirname(sys.executable)])
+    path += [os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)]
+    env["PATH"] = os.pathsep.join(path)
     if len(tops) > 1 and (python := find_program("python3", env)):
         sources += _editable_folders(venv or os.path.dirname(os.path.dirname(python)), top, tops)
     # An editable install may point at another checkout, whose code would be tested instead.
@@ -33,8 +34,18 @@ def environment(project: Project, package: str, checkouts: list[str]) -> dict[st
     return env
 
 
+def find_command(project: Project, name: str, env: dict[str, str]) -> list[str]:
+    """The words that start a tool; none if it is not installed."""
+    if program := find_program(name, env):
+        return [program]
+    # Yarn's Plug'n'Play has no node_modules.
+    if TOOLS.get(name, {}).get("language") == "javascript" and project.exists(".pnp.cjs"):
+        return [yarn, "run", "--binaries-only", name] if (yarn := find_program("yarn", env)) else []
+    return []
+
+
 def find_program(name: str, env: dict[str, str]) -> str | None:
-    folders = os.get_exec_path(env)
+    folders = env.get("PATH", "").split(os.pathsep)
     # Another environment's pytest would not see the project's dependencies.
     if name == "pytest" and folders[0] == f"{env.get('VIRTUAL_ENV')}/bin":
         venv = read_text(f"{env['VIRTUAL_ENV']}/pyvenv.cfg") or ""

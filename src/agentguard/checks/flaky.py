@@ -32,6 +32,8 @@ def retry(runner: Runner, result: Result, in_company: bool = True) -> None:
 def _persisting(runner: Runner, job: Job, failing: list[Finding], first: Result) -> list[Finding]:
     is_erratic = False
     for _ in range(MAX_RETRIES):
+        if job is first.job and runner.seconds_left() < first.seconds:
+            break
         again = runner.run(job)
         if again.outcome not in ("passed", "failed"):
             break

@@ -14,7 +14,7 @@ STOPS = (signal.SIGTERM, signal.SIGHUP)
 
 
 class Scratch:
-    """A private temporary folder. Importing `tempfile` takes as long as a run of ruff."""
+    """A private temporary folder, without `tempfile` and `shutil`, which are slow to import."""
 
     def __enter__(self) -> str:
         temp = os.environ.get("TMPDIR", "")
@@ -24,14 +24,15 @@ class Scratch:
         return self.path
 
     def __exit__(self, *_: object) -> None:
-        try:
-            for name in os.listdir(self.path):
-                os.unlink(f"{self.path}/{name}")
-            os.rmdir(self.path)
-        except OSError:
-            import shutil
-
-            shutil.rmtree(self.path, ignore_errors=True)
+        for folder, folders, names in os.walk(self.path, topdown=False):
+            for path in (f"{folder}/{name}" for name in folders + names):
+                try:
+                    (os.rmdir if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(
+                        path
+                    )
+                except OSError:
+                    return
+        os.rmdir(self.path)
 
 
 def run_program(

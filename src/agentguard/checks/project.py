@@ -10,6 +10,10 @@ from agentguard.base.lean import load_json
 from agentguard.checks.catalog import KNOWN, LANGUAGES, is_foreign, is_test
 from agentguard.workspace.git import git
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentguard.state.tree import Tree
+
 MAX_SOURCE_BYTES = 10_000_000
 
 
@@ -23,8 +27,11 @@ def is_under(path: str, folder: str) -> bool:
 
 
 class Project:
-    def __init__(self, top: str, put_back: list[str] | None = None) -> None:
+    def __init__(
+        self, top: str, tree: Tree | None = None, put_back: list[str] | None = None
+    ) -> None:
         self.top = top
+        self.tree = tree
         self.put_back = put_back or []  # In a copy of an earlier tree: the files that differ.
         self._texts: dict[str, str] = {}
         self._packages: dict[tuple[str, str], str] = {}
@@ -81,9 +88,12 @@ class Project:
     def _list(self) -> list[str]:
         if os.path.lexists(f"{self.top}/.git"):
             try:
-                status, output = git(self.top, "ls-files", "-zco", "--exclude-standard")
+                # A snapshot has already walked the tree for the untracked files.
+                flags = "-zc" if self.tree else "-zco"
+                status, output = git(self.top, "ls-files", flags, "--exclude-standard")
                 if status == 0:
-                    return output.split("\0")
+                    dirty = sorted(self.tree.listed("dirty")) if self.tree else []
+                    return list(dict.fromkeys(output.split("\0") + dirty))
             except GuardError:
                 pass
         found = []

@@ -8,7 +8,7 @@ import time
 from agentguard.base.errors import GuardError, one_line
 from agentguard.base.files import read_text
 from agentguard.checks import records
-from agentguard.checks.environment import environment, find_program
+from agentguard.checks.environment import environment, find_command
 from agentguard.checks.job import Job, Result
 from agentguard.checks.process import MAX_OUTPUT_BYTES, Scratch, run_program
 from agentguard.checks.project import Project
@@ -29,7 +29,7 @@ class Runner:
         self.workspace = workspace
         self.payload = payload
         self.fingerprint = tree.fingerprint if tree else ""  # With none, nothing is remembered.
-        self.project = Project(workspace.tree)
+        self.project = Project(workspace.tree, tree)
         self.deadline = time.monotonic() + seconds
         self.problem = ""  # Why the runs could not be recorded.
 
@@ -92,7 +92,7 @@ class Runner:
     ) -> tuple[Result, str]:
         env = environment(project, job.package, [self.workspace.tree, *self.workspace.trees])
         name, *words = job.argv()
-        if not (program := find_program(name, env)):
+        if not (program := find_command(project, name, env)):
             raise GuardError(f"{name} is not installed")
         with Scratch() as scratch:
             cache = records.cache(project.top, job) if project is self.project else ""
@@ -103,7 +103,7 @@ class Runner:
                 file.write(stdin or b"")
             streams = f"{scratch}/input", f"{scratch}/output"
             folder = os.path.join(project.top, job.folder)
-            status = run_program([program, *words], folder, env, *streams, deadline)
+            status = run_program(program + words, folder, env, *streams, deadline)
             if status == 0:
                 if job.tool.get("reader") == "junit" and not os.path.exists(places["report"]):
                     raise GuardError("something ended it before it could report")

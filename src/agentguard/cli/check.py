@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from agentguard.base.errors import Deadline
 from agentguard.base.terminal import printable
 from agentguard.checks.by_hand import check_by_hand
 from agentguard.checks.feedback import name_of
@@ -30,7 +31,10 @@ def command(files: tuple[str, ...]) -> None:
       agentguard check
       agentguard check src/cart.py tests/
     """
-    results = check_by_hand(os.getcwd(), files, _starting, _ended)
+    try:
+        results = check_by_hand(os.getcwd(), files, _starting, _ended)
+    except Deadline:  # A signal, as when CI cancels the job.
+        raise click.Abort from None
     if any(result.findings for result in results):
         click.echo(styled("Red.", "bad"))
         sys.exit(1)
