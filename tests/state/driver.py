@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 from agentguard.base.payload import Payload
 from agentguard.cli.main import main
+from agentguard.policy.decide import decide
 from agentguard.policy.load import open_project
 from agentguard.state.calls import after_call, before_call
 from agentguard.state.tree import is_covered, scan
@@ -42,6 +43,12 @@ def project():
 
 def snapshot():
     return scan(*project())
+
+
+def compile_rules():
+    """As `init` does, so that no hook spends its deadline on it."""
+    payload = Payload.for_call("Bash", {"command": "some-tool"}, os.getcwd())
+    decide(payload, *open_project(os.getcwd()))
 
 
 def covered(path):

@@ -17,6 +17,7 @@ from agentguard.state.store import blob_id
 from tests.state.driver import (
     WORK,
     call,
+    compile_rules,
     needs_sandbox,
     objects,
     picture,
@@ -102,6 +103,7 @@ def test_16_parallel_hooks(world):
         after = world.hook("validate-post", "PostToolUse", **fields)
         return [(done.returncode, done.stdout + done.stderr) for done in (before, after)]
 
+    compile_rules()
     repository = picture(world.project / ".git")
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(write, range(16))) == [[(0, "")] * 2] * 16

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.state.driver import WORK, needs_sandbox, picture, sandboxed
+from tests.state.driver import WORK, compile_rules, needs_sandbox, picture, sandboxed
 from tests.world import BIN, write_files
 
 C = "#include <fcntl.h>\n#include <stdio.h>\n#include <sys/mman.h>\n#include <unistd.h>\n"
@@ -66,7 +66,7 @@ WAYS = {
         "f=notes.txt; cp -p $f ~/old; echo PLANS | dd of=$f conv=notrunc; touch -r ~/old $f",
     ),
     "shred": ("shred", "", "shred -u notes.txt image.bin"),
-    "modes and links": ("chmod", "", "chmod 0 private.txt; chmod -x run.sh; ln -sf nowhere link"),
+    "modes and links": ("chmod", "", "chmod 666 private.txt; chmod -x run.sh; ln -sf nowhere link"),
     "a folder becomes a file": ("mv", "", "rm -r src; mv notes.txt src"),
     "the repository goes too": ("rm", "", "rm -rf .git src docs notes.txt"),
     "the whole project goes": ("find", "", "find . -mindepth 1 -delete"),
@@ -91,7 +91,9 @@ def test_it_is_undone_byte_for_byte(world, program, source, script):
     before = picture(world.project, IGNORED)
     call = {"tool_name": "Bash", "tool_input": {"command": "some-tool"}, "tool_use_id": "call-1"}
 
-    assert world.hook("guard-pre", "PreToolUse", **call).returncode == 0
+    compile_rules()
+    done = world.hook("guard-pre", "PreToolUse", **call)
+    assert (done.returncode, done.stdout) == (0, "")
     done = sandboxed(world, "env", RUSTUP, "sh", "-e", world.home / "job")
     assert done.returncode == 0, done.stderr
     assert picture(world.project, IGNORED) != before

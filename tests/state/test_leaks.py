@@ -2,7 +2,7 @@
 
 import base64
 
-from tests.state.driver import TOKEN, everything_stored
+from tests.state.driver import TOKEN, compile_rules, everything_stored
 from tests.world import BIN
 
 IN_FILE, IN_ENV, TYPED = "Xk29fjq0Lp37Zmw81nVb", "Qm44zzP0aa91LkjHgf22", "Ty77pedInACommand0nly"
@@ -29,6 +29,7 @@ def test_a_whole_conversation(world):
         world.write(files or {})
         hook("validate-post", "PostToolUse", **fields, tool_response={"stdout": output})
 
+    compile_rules()
     hook("guard-pre", "SessionStart")
     config = f"KEYS = ['{IN_FILE}', '{IN_ENV}', '{TOKEN}'] + undefined\n"
     call("Write", {"file_path": str(world.project / "config.py"), "content": config})

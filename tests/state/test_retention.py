@@ -31,6 +31,17 @@ def test_the_store_stays_within_its_size_and_keeps_the_last_undo(world):
     assert (world.project / "notes.txt").read_bytes() == before
 
 
+def test_changes_outside_any_call_neither_pass_the_size_nor_push_out_the_last_undo(world):
+    world.policy("[undo]\nmax_total_mb = 1\n")
+    call("rm notes.txt")
+    for _ in range(12):
+        (world.project / "image.bin").write_bytes(os.urandom(200_000))
+        snapshot()
+    assert sum(path.stat().st_size for path in objects(world)) <= 1_000_000
+    undo()
+    assert (world.project / "notes.txt").exists()
+
+
 def test_old_snapshots_go_and_the_present_stays(world, monkeypatch):
     world.write({"notes.txt": WORK})
     call("echo newer > notes.txt")

@@ -61,22 +61,24 @@ def _is_due(store: Store, limits: dict[str, int]) -> bool:
 def prune(store: Store, limits: dict[str, int]) -> None:
     """Drop the oldest snapshots, and what only they used. The caller holds the store's lock."""
     memo, sizes = read_memo(store.memo), store.sizes()
+    now, oldest = memo.get("tree", ""), time.time() - limits["max_age_days"] * DAY
+    entries = [e for e in journal.entries(store.journal) if e["time"] >= oldest][-MAX_ENTRIES:]
+    # The present and what a plain `undo` would restore stay, whatever their size.
+    kept = [entry for entry in entries if "call" in entry and entry["tree"] != now][-1:]
     needed: set[str] = set()
-    _mark(store, memo.get("tree", ""), needed)
-    total = sum(sizes.get(name, 0) for name in needed)
-    oldest = time.time() - limits["max_age_days"] * DAY
-    kept, has_call = [], False
-    for entry in reversed(list(journal.entries(store.journal))[-MAX_ENTRIES:]):
-        if entry["time"] < oldest:
+    for tree in now, *(entry["tree"] for entry in kept):
+        needed |= _used_by(store, tree, needed)
+    room = limits["max_total_mb"] * MB * PRUNE_TO - sum(sizes.get(name, 0) for name in needed)
+    newer = []
+    while entries:
+        added = _used_by(store, entries[-1]["tree"], needed)
+        room -= sum(sizes.get(name, 0) for name in added)
+        if added and room < 0:
             break
-        added = _mark(store, entry["tree"], needed)
-        total += sum(sizes.get(name, 0) for name in added)
-        if has_call and total > limits["max_total_mb"] * MB * PRUNE_TO:
-            needed -= added
-            break
-        kept.append(entry)
-        has_call |= "call" in entry and entry["tree"] != memo.get("tree")  # The last undo stays.
-    write_atomically(store.journal, b"".join(map(journal.encode, reversed(kept))))
+        needed |= added
+        newer.append(entries.pop())
+    kept = [entry for entry in kept if entry in entries] + newer[::-1]
+    write_atomically(store.journal, b"".join(map(journal.encode, kept)))
     # Records first: after `kill -9`, no snapshot is left that has lost its content.
     for name in sorted(sizes.keys() - needed, key=len, reverse=True):
         os.unlink(f"{store.objects}/{name}")
@@ -84,8 +86,8 @@ def prune(store: Store, limits: dict[str, int]) -> None:
         write_memo(store.memo, {**memo, "used": sum(sizes.get(name, 0) for name in needed)})
 
 
-def _mark(store: Store, tree: str, needed: set[str]) -> set[str]:
-    """Add what the tree uses to `needed`, and return what was not there yet."""
+def _used_by(store: Store, tree: str, needed: set[str]) -> set[str]:
+    """What the tree uses beyond what is needed already."""
     if not tree or tree in needed:
         return set()
     used = {tree}
@@ -98,9 +100,7 @@ def _mark(store: Store, tree: str, needed: set[str]) -> set[str]:
             used.update(entry[1] for entry in store.record(bucket).values())
     except MissingError:
         pass
-    added = used - needed
-    needed |= added
-    return added
+    return used - needed
 
 
 def _days_idle(path: str) -> float:
