@@ -54,7 +54,11 @@ def moment(text: str) -> float:
 def latest(workspace: Workspace, chosen: Filter, count: int | None) -> list[dict[str, Any]]:
     """The last matching entries, oldest first. Older files are read only if needed."""
     files = (Path(path) for path in reversed(audit.log_files(workspace)) if os.path.exists(path))
+    lines: Iterator[bytes]
     lines = (line for file in files for line in reversed(file.read_bytes().splitlines()))
+    for patterns in filter(None, chosen.wanted.values()):  # Far quicker than decoding each line.
+        starts = (re.split(r"[^\w.-]", pattern, flags=re.ASCII)[0] for pattern in patterns)
+        lines = filter(re.compile("|".join(starts).encode()).search, lines)
     return list(islice(filter(chosen.accepts, journal.decode(lines)), count))[::-1]
 
 
