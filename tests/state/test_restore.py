@@ -211,6 +211,23 @@ def test_a_token_that_is_still_in_the_file_survives_an_undo(world):
     assert is_undone(world, "tail -1 config.py > new; mv new config.py")
 
 
+@pytest.mark.parametrize(("value", "status"), [("Xk29fjq0Lp37Zmw81nVb", 0), ("two words 4 you", 1)])
+def test_a_secret_that_only_the_hooks_knew_is_not_overwritten(world, monkeypatch, value, status):
+    world.write({"config.py": f"KEY = '{value}'\n"})
+    monkeypatch.setenv("DEPLOY_TOKEN", value)
+    call("echo more >> config.py")
+    monkeypatch.delenv("DEPLOY_TOKEN")
+    undo(status=status)
+    assert (world.project / "config.py").read_text() == f"KEY = '{value}'\n" + "more\n" * status
+
+
+def test_hidden_is_not_written_over_the_value_that_replaced_a_secret(world):
+    world.write({"config.py": f"KEY = '{SECRET}'\n"})
+    call("sed -i s/made-up/brand-new/ .env config.py")
+    assert "config.py: left as it is" in undo(status=1)
+    assert "brand-new" in (world.project / "config.py").read_text()
+
+
 def test_undo_never_destroys_what_it_could_not_save(world):
     world.policy("[undo]\nmax_file_mb = 1\n")
     call("echo 1 > one.txt")

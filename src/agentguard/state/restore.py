@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentguard.base.errors import GuardError
 from agentguard.state import audit, staging
-from agentguard.state.cuts import refill, secrets_in
+from agentguard.state.cuts import as_text, refill, secrets_in
 from agentguard.state.history import is_chosen
 from agentguard.state.loss import lost_ignored
 from agentguard.state.snapshot import CUT, ID_LENGTH, IN_GIT, NOT_KEPT, Entry, Tree, changed
@@ -19,6 +20,7 @@ from agentguard.state.tree import scan
 from agentguard.workspace.secrets import HIDDEN, secrets_of
 
 BATCH = 500  # Files that are read from git at once.
+WORDS = (r"[^\s'\"=:@]{8,}", r"[\w+/.-]{8,}=*")
 
 
 @dataclass
@@ -117,32 +119,35 @@ def _apply(plan: Plan, path: str, in_git: bytes | None) -> None:
         os.rename(top / plan.moves[path], file)
         return
     now, secrets = plan.now.entry(path), secrets_of(plan.now.workspace)
-    present = secrets_in(file.read_bytes(), secrets) if now and stat.S_ISREG(now.mode) else set()
-    data, is_whole = _content(plan.target, entry, in_git, [*secrets.sources, *present])
-    dropped = present and present - secrets_in(data, secrets)
-    is_only_copy = now and now.where == CUT and dropped - secrets.sources.keys()
-    if is_only_copy or (dropped and not is_whole):
+    present = file.read_bytes() if now and stat.S_ISREG(now.mode) else b""
+    data = _checked_out(entry, in_git)
+    data, is_whole = _stored(plan.target, entry, present) if data is None else (data, True)
+    is_for_good = now and now.where != IN_GIT and not _stored(plan.now, now, data)[1]
+    if is_for_good or (not is_whole and secrets_in(present, secrets) - secrets_in(data, secrets)):
         raise GuardError("left as it is: it now holds a secret, which no snapshot would keep")
     _write(file, data, entry.mode)
     if not is_whole:
         raise GuardError(f"restored with {HIDDEN} for a secret, which no snapshot keeps")
 
 
-def _content(
-    target: Tree, entry: Entry, in_git: bytes | None, values: list[str]
-) -> tuple[bytes, bool]:
-    """The file's bytes, and whether every secret that was cut from them is among the values."""
-    if in_git is not None:
-        for data in (in_git, in_git.replace(b"\n", b"\r\n")):  # As git may check it out.
-            if len(data) == entry.size:
-                return data, True
-    if (stored := target.store.get(entry.id)) is None:
+def _checked_out(entry: Entry, in_git: bytes | None) -> bytes | None:
+    """Git's copy, with the line ends that the file had."""
+    forms = () if in_git is None else (in_git, in_git.replace(b"\n", b"\r\n"))
+    return next((data for data in forms if len(data) == entry.size), None)
+
+
+def _stored(tree: Tree, entry: Entry, other_version: bytes) -> tuple[bytes, bool]:
+    """The stored bytes, and whether each secret that was cut from them could be found again."""
+    if (stored := tree.store.get(entry.id)) is None:
         in_git_only = "only git had it; try `git restore`"
         raise GuardError(in_git_only if entry.where == IN_GIT else "its copy is damaged")
-    data = refill(stored, values)
-    if data != stored and blob_id(stored) != entry.id:
-        return data, blob_id(data) == entry.id
-    return stored, True
+    if blob_id(stored) == entry.id:
+        return stored, True
+    secrets = secrets_of(tree.workspace)
+    # The hooks may have known a value that this process does not, from their environment.
+    words = (word for form in WORDS for word in re.findall(form, as_text(other_version)))
+    data = refill(stored, {*secrets.sources, *secrets_in(other_version, secrets), *words})
+    return data, blob_id(data) == entry.id
 
 
 def _write(file: Path, data: bytes, mode: int) -> None:
