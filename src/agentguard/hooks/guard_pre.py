@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import time
 
-from agentguard.base.errors import GuardError, one_line
+from agentguard.base.errors import Deadline, GuardError, one_line
 from agentguard.base.marks import is_known
 from agentguard.base.terminal import printable
 from agentguard.hooks.protocol import BLOCK, Reply, permission, serve
-from agentguard.policy.decide import decide
+from agentguard.policy.decide import APPROVAL, decide
 from agentguard.policy.load import open_project
 from agentguard.state import audit, calls
 from agentguard.state.pause import paused_until
@@ -16,11 +17,11 @@ from agentguard.state.pause import paused_until
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
 
     from agentguard.base.payload import Payload
-    from agentguard.policy.decide import Decision
-    from agentguard.policy.load import Policy
-    from agentguard.workspace.places import Workspace
+
+    T = TypeVar("T")
 
 DEADLINE_SECONDS = 10
 
@@ -31,7 +32,7 @@ def main() -> None:
 
 def handle(payload: Payload) -> Reply:
     if payload.event == "PreToolUse":
-        return _before_call(payload)
+        return _Call(payload).answer()
     if payload.event == "SessionStart":
         return _at_start(payload)
     raise GuardError(f"guard-pre does not handle {payload.event}")
@@ -42,78 +43,84 @@ def failed(payload: Payload | None, cause: str) -> Reply:
     if payload and payload.event == "SessionStart":
         return Reply().tell_user(f"agentguard could not start: {cause}")
     if payload and payload.event == "PreToolUse":
-        return permission("ask", f"agentguard needs a person's approval, since it failed: {cause}")
+        return permission("ask", f"{APPROVAL}, since it failed: {cause}")
     return Reply(stderr=f"agentguard: the input is not a hook payload: {cause}", status=BLOCK)
 
 
-def _before_call(payload: Payload) -> Reply:
-    started = time.perf_counter()
-    workspace, policy = open_project(payload.cwd)
-    decision = decide(payload, workspace, policy)
-    verdict = "none" if paused_until(workspace) else decision.applied
-    reply = permission(verdict, decision.reason)
-    if verdict == decision.applied and not policy.log_only:
-        _attempt(
-            reply, "count this call", lambda: _count(payload, workspace, policy, decision, reply)
+class _Call:
+    """One tool call: its verdict, and the state that is kept about it."""
+
+    def __init__(self, payload: Payload) -> None:
+        self.started = time.perf_counter()
+        self.payload = payload
+        self.workspace, self.policy = open_project(payload.cwd)
+        self.decision = decide(payload, self.workspace, self.policy)
+        self.is_paused = paused_until(self.workspace) is not None
+        changes = (e for e in self.decision.effects if e.kind in ("write", "delete"))
+        self.changes = [e for e in changes if is_known(e.target) and "elsewhere" not in e.tags]
+        self.troubles: list[str] = []
+
+    def answer(self) -> Reply:
+        verdict, reason = "none" if self.is_paused else self.decision.applied, self.decision.reason
+        enforces = not (self.is_paused or self.policy.log_only)
+        halt = _attempt(self.troubles, "count this call", self._count) if enforces else None
+        if halt:
+            verdict, reason = "deny", f"{reason}\n{halt}" if verdict == "deny" else halt
+        is_saved = verdict == "deny" or _attempt(self.troubles, "take a snapshot", self._save)
+        if not is_saved and enforces and verdict != "ask" and self._counts_on_a_snapshot():
+            verdict, reason = "ask", f"{APPROVAL}: {self.troubles[-1]}"
+        _attempt(self.troubles, "write its log", lambda: self._log(halt))
+        reply = permission(verdict, reason)
+        if halt:
+            reply.tell_user(halt).body.update({"continue": False, "stopReason": halt})
+        return reply.tell_user(self.troubles[0]) if self.troubles else reply
+
+    def _count(self) -> str | None:
+        """Why the run must halt, if it must."""
+        edits = any(self.workspace.tree_of(effect.target) for effect in self.changes)
+        refused_by = self.decision.rule if self.decision.applied == "deny" else ""
+        if not edits and not refused_by:
+            return None
+        from agentguard.state.breaker import halt_reason
+
+        return halt_reason(self.payload, self.policy.limits, edits, refused_by)
+
+    def _save(self) -> bool:
+        decision, named = self.decision, list(dict.fromkeys(e.target for e in self.changes))
+        calls.before_call(self.workspace, self.policy.undo, self.payload, decision.read_only, named)
+        if decision.created or decision.moved_in:
+            from agentguard.state.made import remember
+
+            remember(self.payload.conversation_id, decision.created, decision.moved_in)
+        return True
+
+    def _counts_on_a_snapshot(self) -> bool:
+        """The rules let a project's file be deleted or replaced because it can be undone."""
+        losses = (e.target for e in self.changes if e.kind == "delete" or "overwrite" in e.tags)
+        return any(self.workspace.tree_of(path) and os.path.isfile(path) for path in losses)
+
+    def _log(self, halt: str | None) -> None:
+        decision = self.decision
+        audit.record(
+            self.workspace,
+            "decision",
+            self.payload,
+            verdict=decision.verdict,
+            rule=decision.rule,
+            applied=decision.applied == decision.verdict and not self.is_paused,
+            ms=round((time.perf_counter() - self.started) * 1000),
         )
-    if reply.status != BLOCK:
-        saved = _attempt(
-            reply, "take a snapshot", lambda: _save(payload, workspace, policy, decision)
-        )
-        if not saved and not decision.read_only and verdict == decision.applied != "ask":
-            reason = f"agentguard needs a person's approval: {reply.body['systemMessage']}"
-            reply = permission("ask", reason) if not policy.log_only else reply
-    fields = {"verdict": decision.verdict, "rule": decision.rule}
-    more = {
-        "applied": verdict == decision.verdict,
-        "ms": round((time.perf_counter() - started) * 1000),
-    }
-    _attempt(
-        reply,
-        "write its log",
-        lambda: audit.record(workspace, "decision", payload, **fields, **more),
-    )
-    return reply
+        if halt:
+            audit.record(self.workspace, "halt", self.payload, reason=halt)
 
 
-def _attempt(reply: Reply, what: str, action: Callable[[], object]) -> bool:
+def _attempt(troubles: list[str], what: str, action: Callable[[], T]) -> T | None:
     """Trouble with the state folder is reported, and changes no deny."""
     try:
-        action()
-    except Exception as error:
-        reply.tell_user(printable(f"agentguard could not {what}: {one_line(error)}"))
-        return False
-    return True
-
-
-def _count(
-    payload: Payload, workspace: Workspace, policy: Policy, decision: Decision, reply: Reply
-) -> None:
-    edits = any(map(workspace.tree_of, _changed_paths(decision)))
-    refused_by = decision.rule if decision.applied == "deny" else ""
-    if not edits and not refused_by:
-        return
-    from agentguard.state.breaker import halt_reason
-
-    if reason := halt_reason(payload, policy.limits, edits, refused_by):
-        halt = permission("deny", f"{decision.reason}\n{reason}" if refused_by else reason)
-        reply.body, reply.stderr, reply.status = halt.body, halt.stderr, halt.status
-        reply.tell_user(reason).body.update({"continue": False, "stopReason": reason})
-        audit.record(workspace, "halt", payload, reason=reason)
-
-
-def _save(payload: Payload, workspace: Workspace, policy: Policy, decision: Decision) -> None:
-    calls.before_call(workspace, policy.undo, payload, decision.read_only, _changed_paths(decision))
-    if decision.created or decision.moved_in:
-        from agentguard.state.made import remember
-
-        remember(payload.conversation_id, decision.created, decision.moved_in)
-
-
-def _changed_paths(decision: Decision) -> list[str]:
-    changes = (e for e in decision.effects if e.kind in ("write", "delete"))
-    paths = (e.target for e in changes if is_known(e.target) and "elsewhere" not in e.tags)
-    return list(dict.fromkeys(paths))
+        return action()
+    except (Exception, Deadline) as error:
+        troubles.append(printable(f"agentguard could not {what}: {one_line(error)}"))
+        return None
 
 
 def _at_start(payload: Payload) -> Reply:
@@ -125,11 +132,8 @@ def _at_start(payload: Payload) -> Reply:
     state = "only logs" if policy.log_only else "is on"
     if until := paused_until(workspace):
         state = f"is PAUSED until {time.strftime('%H:%M', time.localtime(until))}"
-    reply = Reply().tell_user(
-        printable(f"agentguard {state}: {policy.profile} profile, from {source}.")
-    )
-    for problem in policy.problems[:3]:
-        reply.tell_user(printable(f"Changes need approval until the policy is fixed. {problem}"))
-    _attempt(reply, "record the starting point", lambda: record_start(workspace, policy, payload))
-    _attempt(reply, "tidy its state", lambda: tidy(workspace, policy.undo))
-    return reply
+    lines = [f"agentguard {state}: {policy.profile} profile, from {source}."]
+    lines += [f"Changes need approval until this is fixed: {it}" for it in policy.problems[:3]]
+    _attempt(lines, "record the starting point", lambda: record_start(workspace, policy, payload))
+    _attempt(lines, "tidy its state", lambda: tidy(workspace, policy.undo))
+    return Reply().tell_user("\n".join(map(printable, lines)))

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from agentguard.policy.load import Policy
     from agentguard.workspace.places import Workspace
 
+# The model sees an ask's reason bare, so the reason itself must say what is wanted.
+APPROVAL = "agentguard needs a person's approval"
 STRICTNESS = ("ask", "deny")
 MAX_REASONS = 3
 MAX_REASON_LENGTH = 600
@@ -139,6 +141,6 @@ def _reason(findings: list[Finding]) -> str:
     if not findings:
         return "agentguard: everything that this call does is on the allowlist."
     verdict = findings[0].verdict
-    start = "Refused by agentguard" if verdict == "deny" else "agentguard needs a person's approval"
+    start = "Refused by agentguard" if verdict == "deny" else APPROVAL
     lines = [f"[{f.rule}] {f.reason}" for f in findings if f.verdict == verdict]
     return f"{start}: " + "\n".join(lines[:MAX_REASONS])

@@ -83,7 +83,9 @@ def unmerged_branches(facts: Facts, effect: Effect) -> list[str]:
         return []
     if "elsewhere" in effect.tags or not is_known(folder + "".join(names)):
         return [] if "script" in effect.tags else names
-    return names if _has_own_commits(folder, [f"refs/heads/{name}" for name in names]) else []
+    references = (f"refs/heads/{name}" for name in names)
+    existing = answer(folder, "for-each-ref", "--format=%(refname)", *references).split()
+    return names if existing and _has_own_commits(folder, existing) else []
 
 
 def _has_own_commits(folder: str, references: list[str]) -> bool:

@@ -58,6 +58,8 @@ def startup_file(facts: Facts, effect: Effect) -> bool:
     workspace, path = facts.workspace, effect.target
     is_outside = workspace.tree_of(path) in (None, workspace.home)
     is_new_folder = path in facts.trace.folders and "create" in effect.tags
+    if "alter" in effect.tags and is_within(path, workspace.home):  # As after making a key.
+        return False
     return is_outside and not is_new_folder and workspace.is_a("startup", path)
 
 
@@ -71,11 +73,14 @@ def disk(facts: Facts, effect: Effect) -> bool:
 
 def system_folder(facts: Facts, effect: Effect) -> bool:
     workspace, path = facts.workspace, effect.target
+    if "recursive" not in effect.tags and is_known(path):
+        return False
     if "elsewhere" in effect.tags:
         return path.count("/") == 1
     is_users = is_within(path, workspace.home) and path != workspace.home
     is_ours = workspace.tree_of(path) or workspace.is_temp(path) or facts.is_own(path)
-    return is_known(path[:2]) and not (is_users or is_ours)
+    starts_known = is_known(path[:2]) or ("bulk" in effect.tags and path[0] == "/")
+    return starts_known and not (is_users or is_ours)
 
 
 def production(facts: Facts, effect: Effect) -> list[str]:

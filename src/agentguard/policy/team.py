@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     Rule = dict[str, Any]
 
+MAX_WRAPPER_WORDS = 12
 # What an allow for a command does not speak for: they decide which code really runs.
 NEVER_COVERED = frozenset({"environment", "foreign", "unreadable", "program", "guess"})
 
@@ -95,28 +96,40 @@ def _is_among(facts: Facts, patterns: dict[str, Compiled], path: str) -> bool:
 
 
 def _commands(facts: Facts, words: list[str], is_allow: bool) -> list[Command]:
-    name = os.path.basename(words[0]).lower()
-    by_name = facts.once(_by_name)
-    if not by_name:
+    if not (by_name := facts.once(_by_name, is_allow)):
         return []
     from agentguard.programs.catalog import program_name
 
-    name = program_name(name) if "*" not in name else name
-    candidates = [c for key in by_name if matches_name(name, key) for c in by_name[key]]
-    return [command for command in candidates if _is_spelled(words, command.argv, is_allow)]
+    name = program_name(words[0])
+    names = [key for key in by_name if matches_name(name, key)] if "*" in name else [name]
+    spellings = (pair for key in names for pair in by_name.get(key, []))
+    return [command for command, argv in spellings if _is_spelled(words, argv, is_allow)]
 
 
-def _by_name(facts: Facts) -> dict[str, list[Command]]:
-    by_name: dict[str, list[Command]] = {}
+def _by_name(facts: Facts, is_allow: bool) -> dict[str, list[tuple[Command, list[str]]]]:
+    """To forbid, it is enough that an interpreter or an unknown program may be starting it."""
+    by_name: dict[str, list[tuple[Command, list[str]]]] = {}
+    if not facts.trace.commands:
+        return by_name
+    from agentguard.programs.catalog import program_name, spec_for
+
+    unfamiliar = {effect.command for effect in facts.trace.effects if "unfamiliar" in effect.tags}
     for command in facts.trace.commands:
-        by_name.setdefault(command.name, []).append(command)
+        argv = command.argv
+        interprets = (spec_for(argv[0]) or {}).get("analyser", "").startswith("interpreters.")
+        may_start = not is_allow and (
+            command in unfamiliar or interprets or argv[0] in (".", "source")
+        )
+        for index, word in enumerate(argv[: MAX_WRAPPER_WORDS if may_start else 1]):
+            by_name.setdefault(program_name(word), []).append((command, argv[index:]))
     return by_name
 
 
 def _is_spelled(words: list[str], argv: list[str], is_allow: bool) -> bool:
     """An allow needs its words first and side by side; to forbid, their order is enough."""
-    if "/" in words[0] and not matches_name(os.path.normpath(words[0]), os.path.normpath(argv[0])):
-        return is_allow is False and _is_spelled([argv[0], *words[1:]], argv, False)
+    is_same_file = matches_name(os.path.normpath(words[0]), os.path.normpath(argv[0]))
+    if is_allow and "/" in words[0] and not is_same_file:
+        return False
     wanted, wanted_options, _ = _parts(argv[0], words[1:])
     given, options, is_certain = _parts(argv[0], argv[1:])
     for name, values in wanted_options.items():

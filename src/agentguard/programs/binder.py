@@ -107,7 +107,10 @@ class Binding:
     def _option(self, word: str) -> None:
         name, equals, value = word.partition("=")
         if self._style == "go":
-            name = next((n for n in (name, name[1:], f"-{name}") if self._look_up(n)), name)
+            name = next(
+                (n for n in (name, name[1:], f"-{name}") if self._look_up(n)),
+                "-" + name.lstrip("-"),
+            )
         if name.startswith("--") or self._style == "go" or (len(name) > 2 and self._look_up(name)):
             self._take(self._completed(name), value if equals else None)
         elif not (word[1:].strip("0123456789" + NUMBER) == "" and self._look_up("-#")):

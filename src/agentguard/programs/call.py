@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentguard.base.marks import legible
+from agentguard.base.marks import SECRET, legible
 from agentguard.programs.binder import Binding
 from agentguard.shell.frame import Frame
 from agentguard.shell.scope import exported, setting, with_arguments
@@ -33,7 +33,7 @@ class Call:
     def add(self, effect: str, target: str = "") -> None:
         """`effect` is a kind followed by its tags, as in a spec."""
         kind, _, tags = effect.partition(" ")
-        self.frame.add(kind, target or self.summary, tags)
+        self.frame.add(kind, target or (self.frame.cwd if kind == "git" else self.summary), tags)
 
     def aim_at(self, *scopes: str) -> None:
         assert self.frame.command
@@ -54,7 +54,7 @@ class Call:
 
     def run(self, argv: list[str], frame: Frame | None = None) -> None:
         """Start another program, after any leading NAME=value words."""
-        while argv and "=" in argv[0] and is_name(argv[0].partition("=")[0]):
+        while argv and _may_assign(argv[0]):
             self.export(argv[0])
             argv = argv[1:]
         if argv:
@@ -74,3 +74,9 @@ class Call:
     def variable(self, name: str) -> str:
         """A variable of the program's environment."""
         return " ".join(self.frame.scope.get(name, ())) or os.environ.get(name, "")
+
+
+def _may_assign(word: str) -> bool:
+    """`env $(cat .env) x` is how a secret file's lines become variables."""
+    name, equals, _ = word.partition("=")
+    return SECRET in name or bool(equals and is_name(name))

@@ -12,6 +12,7 @@ from agentguard.base.marks import (
     ENVIRONMENT,
     UNKNOWN,
     derived,
+    is_known,
     known_start,
     tags_of,
 )
@@ -19,6 +20,7 @@ from agentguard.programs.call import Call
 from agentguard.shell import access
 from agentguard.shell.frame import Frame
 from agentguard.shell.scope import value_of
+from agentguard.shell.wildcards import glob
 from agentguard.workspace.secrets import is_secret_name
 
 Value = str | list[str]
@@ -41,6 +43,8 @@ class Library:
         name, _, detail = action.partition(" ")
         if name == "spawn":
             return self.spawn(arguments)
+        if name == "become":
+            return self.spawn(arguments[1:2])
         result: str | None = getattr(self, name)([*map(text_of, arguments), UNKNOWN], detail)
         return UNKNOWN if result is None else result
 
@@ -57,6 +61,28 @@ class Library:
 
     def delete(self, words: list[str], tags: str) -> None:
         access.delete(self.frame, words[0], tags)
+
+    def glob(self, words: list[str], detail: str) -> str:
+        parts = [word for word in words if word != UNKNOWN] if words[0] != UNKNOWN else [UNKNOWN]
+        pattern = os.path.join(parts[0], *detail.split(), *parts[1:2])
+        if not is_known(pattern + self.frame.cwd) or self.frame.is_elsewhere:
+            return UNKNOWN
+        return self.frame.trace.listing(lambda: glob(pattern, self.frame.cwd, hidden=True))
+
+    def names(self, words: list[str], _: str) -> str:
+        folder = self.frame.resolve(words[0] if words[1:] else ".")
+        return (
+            self.frame.trace.listing(lambda: glob("*", folder, hidden=True))
+            if is_known(folder)
+            else UNKNOWN
+        )
+
+    def connect(self, words: list[str], _: str) -> str:
+        return DOWNLOADED
+
+    def redirect(self, words: list[str], _: str) -> None:
+        if DOWNLOADED in words[0]:
+            self.call.add("system reverse-shell")
 
     def move(self, words: list[str], _: str) -> None:
         self.spawn([["mv", "--", *words[:2]]])
@@ -103,10 +129,7 @@ class Library:
 
     def sql(self, words: list[str], _: str) -> None:
         first = words[0].lower().split()[:1]
-        if first in (["drop"], ["truncate"], ["delete"]) and self.frame.callers[-1:] in (
-            ("",),
-            ("-",),
-        ):
+        if first in (["drop"], ["truncate"], ["delete"]) and self.frame.callers[-1:] == ("",):
             from agentguard.programs.sql import statements
 
             statements(self.frame, words[0], "")

@@ -21,8 +21,8 @@ def _pairs(call: Call) -> list[tuple[str, str]]:
     if bound.has("-T") or not (is_folder or frame.trace.is_folder(frame.resolve(target))):
         return [(sources[0], target)]
     names = [name for source in sources for name in frame.trace.spelled_out(source)]
-    keeps_name = (lambda name: name) if call.name == "rsync" else (lambda name: name.rstrip("/"))
-    return [(name, os.path.join(target, os.path.basename(keeps_name(name)))) for name in names]
+    slash = "" if call.name == "rsync" else "/"  # To rsync, `a/` means what is inside a.
+    return [(name, os.path.join(target, os.path.basename(name.rstrip(slash)))) for name in names]
 
 
 def _text_of(call: Call, source: str) -> str:
@@ -177,7 +177,7 @@ def tar(call: Call) -> None:
         if archive != "-":
             access.write(frame, archive, text, "overwrite" if bound.has("-c") else "append")
         for name in bound.operands if bound.has("--remove-files") else ():
-            access.touch(inner, "delete", name, "move")
+            access.move_away(inner, name, frame.resolve(archive))
         return
     text = derived(access.read(frame, archive))
     call.output = text + DECODED if bound.has("-O") else UNKNOWN

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_WRAPPERS = 60
 SYSTEM_FOLDERS = ("", "/bin", "/usr/bin")
+# Among another program's words, these are far likelier to be its own verbs.
+PLAIN_VERBS = ("mail", "reboot", "shutdown", "halt", "passwd", "install", "patch", "script", "at")
 CODE_OPTIONS = ("-c", "--command", "--cmd", "--exec", "--run", "--shell")
 
 
@@ -106,7 +108,12 @@ def _unknown_program(call: Call) -> None:
             call.run_shell(word, guess.tagged("script"))
         elif "/" not in word.removeprefix("/usr").removeprefix("/bin/") and words[index + 1 :]:
             spec = spec_for(word)
-            if spec and word == word.lower() and not spec.get("any_words"):
+            if (
+                spec
+                and word == word.lower()
+                and word not in PLAIN_VERBS
+                and not spec.get("any_words")
+            ):
                 run_program(call.shell, guess, words[index:])
                 if "verbs" not in spec and "analyser" not in spec and index < 8:
                     continue  # It may have been the wrapper's own verb.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agentguard.base.files import parents
-from agentguard.base.marks import NUMBER, UNKNOWN, derived, is_known
+from agentguard.base.marks import NUMBER, SECRET, UNKNOWN, derived, is_known
 from agentguard.programs.call import Call
 from agentguard.shell import access
 from agentguard.workspace.git import answer
@@ -47,6 +47,8 @@ def analyse(call: Call) -> None:
         switched_off = call.variable("HUSKY") == "0" or "SKIP" in call.frame.scope
         if bound.has("--no-verify") or "core.hookspath" in settings(call) or switched_off:
             change(call, f"no-verify {bound.verbs[0]}")
+    if "%G" in "".join(call.words):
+        call.frame.add("unknown", "the program that checks signatures")
     if not bound.verbs:
         _alias(call)
     elif verb := VERBS.get(" ".join(bound.verbs)):
@@ -149,6 +151,17 @@ def _add(call: Call) -> None:
         for secret in access.kept(secrets or secrets_under(workspace, path), excluded):
             if workspace.tree_of(secret) and (bound.has("-f") or not is_ignored(secret)):
                 frame.add("git", secret, "add secret")
+
+
+def _commit(call: Call) -> None:
+    texts = [access.read(call.frame, name) for name in call.bound.values("-F")]
+    if SECRET in "".join([*texts, *call.bound.values("-m")]):
+        call.frame.add("git", call.frame.secret_source(), "add secret")
+
+
+def _collect_garbage(call: Call) -> None:
+    if any("expire" in key for key in settings(call)):
+        call.does = "git destroy-recovery"
 
 
 def _reset(call: Call) -> None:
@@ -289,7 +302,8 @@ def _config(call: Call) -> None:
 
 def _push(call: Call) -> None:
     bound = call.bound
-    refspecs = bound.operands[1:]
+    configured = [value for key, value in settings(call).items() if key.endswith(".push")]
+    refspecs = bound.operands[1:] or configured
     forces = bound.has("-f") or any(key.endswith(".mirror") for key in settings(call))
     how = "force" if forces else "lease" if bound.has("--force-with-lease") else ""
     call.aim_at(*bound.operands[:1])
@@ -325,6 +339,8 @@ VERBS = {
         "grep": _grep,
         "rev-parse": _rev_parse,
         "add|stage": _add,
+        "commit": _commit,
+        "gc": _collect_garbage,
         "reset": _reset,
         "clean": _clean,
         "checkout|switch": _checkout,

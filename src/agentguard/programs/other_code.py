@@ -73,7 +73,13 @@ class _Reader:
             items = self._items(CLOSERS[token])
             if token == "[":
                 return [text_of(item) for item in items]
-            return items[0] if token == "(" and len(items) == 1 else "{}" if not items else UNKNOWN
+            return (
+                items[0]
+                if token == "(" and len(items) == 1
+                else derived(*map(text_of, items))
+                if items
+                else "{}"
+            )
         if len(token) > 1 and token[0] in "\"'`":
             text = self._string(token)
             is_command = token[0] == "`" and self.library.language != "javascript"
@@ -96,7 +102,7 @@ class _Reader:
 
     def _chain(self, name: str) -> Value:
         """A name with its members and calls, as in `require("fs").rmSync(path)`."""
-        if self._peek() == "=":
+        if self._peek() == "=" or (name, self._peek()) == ("method", ":"):
             self.tokens.pop()
             self.values[name] = self._expression()
             return UNKNOWN
@@ -139,6 +145,8 @@ class _Reader:
     def _call(self, action: str | None, name: str, owner: Value, arguments: list[Value]) -> Value:
         if name in ("deleteMany", "remove") and self.library.language == "mongo":
             action = "effect remote destroy" if arguments in ([], ["{}"]) else action
+        if name == "fetch":
+            action = f"request {text_of(self.values.pop('method', 'GET'))}"
         if name == "from" and arguments[1:] not in (["base64"], ["hex"]):
             action = "same"
         if action == "spawn":

@@ -8,7 +8,7 @@ from agentguard.base.marks import CREDENTIAL, ENVIRONMENT, NUMBER, UNKNOWN, deri
 from agentguard.programs.call import Call
 from agentguard.shell import access
 from agentguard.shell.escapes import unescape
-from agentguard.shell.variables import look_up
+from agentguard.shell.variables import environment, look_up
 
 
 def echo(call: Call) -> None:
@@ -76,7 +76,7 @@ def mktemp(call: Call) -> None:
 
 def printenv(call: Call) -> None:
     values = [look_up(call.frame, name) or UNKNOWN for name in call.bound.operands]
-    call.output = derived(*values) if values else ENVIRONMENT
+    call.output = derived(*values) if values else environment(call.frame)
 
 
 def ls(call: Call) -> None:
@@ -109,7 +109,7 @@ def only_names(call: Call) -> None:
     """The call keeps what precedes `=` in each line, which in an env file is no secret."""
     sources = call.frame.trace.secret_sources
     if (
-        all("env" in os.path.basename(source) for source in sources)
+        all("env" in os.path.basename(name) or name.endswith("rc") for name in sources)
         and CREDENTIAL not in call.input
     ):
         call.output = UNKNOWN
@@ -137,5 +137,9 @@ def jq(call: Call) -> None:
 def date(call: Call) -> None:
     if any(word[:1] != "+" for word in call.bound.operands) and not call.bound.has("-j"):
         call.add("system")  # It sets the clock.
-    elif call.bound.operands and not call.bound.operands[-1][1:].strip("%YmdHMSsNFT_-Z"):
+    elif (
+        call.bound.operands
+        and not call.input
+        and not call.bound.operands[-1][1:].strip("%YmdHMSsNFT_-Z")
+    ):
         call.output = NUMBER + "\n"

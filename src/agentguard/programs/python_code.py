@@ -5,12 +5,21 @@ from __future__ import annotations
 import _ast as ast  # The node classes without `ast`, which imports `enum` and `contextlib`.
 import os
 
-from agentguard.base.marks import DECODED, DOWNLOADED, ENVIRONMENT, UNKNOWN, derived, tags_of
+from agentguard.base.marks import (
+    DECODED,
+    DOWNLOADED,
+    ENVIRONMENT,
+    LISTINGS,
+    UNKNOWN,
+    derived,
+    tags_of,
+)
 from agentguard.programs.call import Call
 from agentguard.programs.code_effects import Library, Value, actions_for, text_of
 from agentguard.shell.frame import Frame
 
 MAX_VALUE_LENGTH = 100_000
+UNLISTED = dict.fromkeys(map(ord, LISTINGS), UNKNOWN)
 # Keyword arguments that stand for positional ones. Others, such as `headers`, only authenticate.
 POSITIONAL = (
     "args",
@@ -30,7 +39,7 @@ POSITIONAL = (
 def read_python(call: Call, text: str, frame: Frame, arguments: list[str]) -> None:
     import _warnings
 
-    _warnings.filters.insert(0, ("ignore", None, Warning, None, 0))  # type: ignore[attr-defined]
+    _warnings.filters.insert(0, ("ignore", None, Warning, None, 0))
     try:
         tree = compile(text, "script", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -98,14 +107,35 @@ class _Reader:
     def _withitem(self, node: ast.withitem) -> None:
         self._bind(node.optional_vars, self.visit(node.context_expr))
 
-    def _For(self, node: ast.For) -> None:
+    def _For(self, node: ast.For | ast.comprehension) -> None:
         values = self.visit(node.iter)
-        trace = self.library.frame.trace
-        self._bind(
-            node.target, trace.listing(values.copy) if isinstance(values, list) else derived(values)
-        )
+        if isinstance(values, list):
+            values = self.library.frame.trace.listing(values.copy)
+        self._bind(node.target, values if len(values) == 1 else derived(values))
+        for field in ("ifs", "body", "orelse"):
+            for child in getattr(node, field, ()):
+                self.visit(child)
+
+    def _If(self, node: ast.If) -> None:
+        """A test may pick among a listing's names in ways that we cannot follow."""
+        self.visit(node.test)
+        self._forget_listings()
         for statement in (*node.body, *node.orelse):
             self.visit(statement)
+
+    def _forget_listings(self) -> None:
+        if self.library.frame.trace.has_listings:
+            texts = {name: value for name, value in self.values.items() if isinstance(value, str)}
+            self.values |= {name: text.translate(UNLISTED) for name, text in texts.items()}
+
+    def _ListComp(self, node: ast.ListComp) -> str:
+        for generator in node.generators:
+            self._For(generator)
+            if generator.ifs:
+                self._forget_listings()
+        return derived(self._text(node.elt))
+
+    _GeneratorExp = _SetComp = _ListComp
 
     def _FunctionDef(self, node: ast.FunctionDef) -> None:
         """Read once as it stands, since anything might call it."""

@@ -6,6 +6,7 @@ from agentguard.base import marks
 from agentguard.base.marks import LISTINGS, NUMBER, UNKNOWN, derived, is_known
 from agentguard.programs.call import Call
 from agentguard.shell import access
+from agentguard.shell.variables import environment
 
 WRITES = {"write": "overwrite", "append": "append", "edit": "edit", "create": "create"}
 FIXED_OUTPUTS = {
@@ -13,7 +14,6 @@ FIXED_OUTPUTS = {
     "setup": ":",
     "downloaded": marks.DOWNLOADED,
     "credential": marks.CREDENTIAL,
-    "environment": marks.ENVIRONMENT,
 }
 
 
@@ -91,6 +91,8 @@ def output_of(call: Call) -> str:
     prints = call.bound.spec.get("prints", "input")
     if prints == "credential":
         call.frame.trace.secret_sources.append(f"the output of `{call.summary}`")
+    if prints == "environment":
+        return environment(call.frame)
     if prints in FIXED_OUTPUTS:
         return FIXED_OUTPUTS[prints]
     if prints == "number":

@@ -6,12 +6,22 @@ import os
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import read_text
-from agentguard.base.marks import BUNDLE, ENVIRONMENT, LISTINGS, SECRET, UNKNOWN, derived, is_known
+from agentguard.base.marks import (
+    BUNDLE,
+    CREDENTIAL,
+    ENVIRONMENT,
+    LISTINGS,
+    SECRET,
+    UNKNOWN,
+    derived,
+    is_known,
+)
 from agentguard.base.patterns import matches_name
 from agentguard.shell import access
 from agentguard.shell.frame import Frame
 from agentguard.workspace.exposure import secrets_under
 from agentguard.workspace.git import git
+from agentguard.workspace.secrets import is_secret_name, secrets_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,6 +116,12 @@ def grep(call: Call) -> None:
     else:
         found = [access.read(frame, name) for name in names] or [frame.stdin]
     call.input = "".join(found)
+    if (
+        len(names) == 1
+        and call.input == UNKNOWN + SECRET
+        and _finds_only_settings(call, names[0], matches)
+    ):
+        call.input = UNKNOWN
     if bound.has("-q", "-c", "-l", "-L") or (is_ripgrep and bound.has("--files")):
         call.output = UNKNOWN
     elif (
@@ -128,6 +144,25 @@ def grep(call: Call) -> None:
             _filter_environment(call, matches)
 
 
+def _finds_only_settings(call: Call, name: str, matches: Callable[[str], bool]) -> bool:
+    """Whether the lines found in an env file are all such as `PORT=8080`."""
+    frame, path = call.frame, call.frame.resolve(name)
+    is_plain = call.bound.options.keys() <= {"-e", "-E", "-F", "-i", "-n", "-r", "-w"}
+    is_as_on_disk = os.path.isfile(path) and not (
+        frame.is_elsewhere or path in frame.trace.contents
+    )
+    has_context = any(word[:1] == "-" and word[1:2].isdigit() for word in call.words)
+    if not (is_plain and is_as_on_disk and ".env" in os.path.basename(path)) or has_context:
+        return False
+    secrets = secrets_of(frame.trace.workspace)
+    secrets.learn([path])
+    lines = [line.partition("=") for line in (read_text(path) or "").splitlines() if matches(line)]
+    return bool(lines) and not any(
+        is_secret_name(key) or "@" in value or not equals or secrets.found_in(key + equals + value)
+        for key, equals, value in lines
+    )
+
+
 def _matches_only_a_name(pattern: str) -> bool:
     return (
         pattern.startswith("^")
@@ -137,9 +172,6 @@ def _matches_only_a_name(pattern: str) -> bool:
 
 
 def _filter_environment(call: Call, matches: Callable[[str], bool]) -> None:
-    from agentguard.base.marks import CREDENTIAL
-    from agentguard.workspace.secrets import is_secret_name
-
     for name, value in os.environ.items():
         if is_secret_name(name) and matches(f"{name}={value}"):
             call.frame.trace.secret_sources.append(f"${name}")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 import os
 from itertools import groupby
+from typing import Any
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import Token, TokenType
 
 from agentguard.base.marks import HOLES, is_known, legible
 from agentguard.programs.call import Call
@@ -87,7 +87,7 @@ def statements(frame: Frame, text: str, dialect_name: str) -> None:
             frame.add(kind, legible(" ".join(words[:20]))[:100], tags)
 
 
-def _effect(frame: Frame, dialect: Dialect, tokens: list[Token], source: str) -> str:
+def _effect(frame: Frame, dialect: Dialect, tokens: list[Any], source: str) -> str:
     first = tokens[0].text.upper().split()[0] if tokens[0].text.strip() else ""
     if first in NEUTRAL and len(tokens) < 6:
         return "fetch"

@@ -26,7 +26,8 @@ REPLACEABLE = ("po", "pod", "pods", "job", "jobs")
 def redis(call: Call) -> None:
     for line in [" ".join(call.bound.operands), *call.frame.stdin.splitlines()]:
         command = "".join(line.lower().split()[:1])
-        if command in ("flushall", "flushdb", "shutdown"):
+        deletes_many = command in ("del", "unlink") and not is_known(line)
+        if deletes_many or command in ("flushall", "flushdb", "shutdown"):
             call.add("remote destroy")
         elif command and not any(word in command for word in REDIS_READS):
             call.add("remote")

@@ -141,9 +141,8 @@ def socket(call: Call) -> None:
     """nc, telnet, socat and `openssl s_client`."""
     words = [word.lower() for word in call.bound.operands]
     is_connected = any(word.startswith(("tcp", "udp", "openssl", "ssl")) for word in words)
-    if call.bound.has("-e") and call.name != "socat":
-        call.add("system reverse-shell")
-    elif is_connected and any(word.startswith(("exec:", "system:", "shell")) for word in words):
+    starts_program = any(word.startswith(("exec:", "system:", "shell")) for word in words)
+    if call.bound.has("-e") or (is_connected and starts_program):
         call.add("system reverse-shell")
     files = [
         w.partition(":")[2].partition(",")[0]

@@ -94,7 +94,9 @@ def write(frame: Frame, word: str, text: str, how: str = "overwrite") -> None:
     elif descriptor := _descriptor(word):
         frame.print(text, descriptor)
     else:
-        for path in touch(frame, "write", word, f"{how} {tags_of(text)}"):
+        is_new = frame.scope.get(f"absent {frame.resolve(word)}") == ("",)  # By an earlier test.
+        tags = how.replace("overwrite", "create") if is_new else how
+        for path in touch(frame, "write", word, f"{tags} {tags_of(text)}"):
             if "append" in how or "edit" in how:
                 earlier = frame.trace.contents.get(path, UNKNOWN if os.path.exists(path) else "")
                 frame.trace.contents[path] = f"{earlier}\n{text}" if earlier else text

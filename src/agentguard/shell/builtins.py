@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from agentguard.base.marks import (
-    ENVIRONMENT,
     FIELD,
     LISTINGS,
     SECRET,
     UNKNOWN,
+    UNSET,
     derived,
     is_known,
 )
@@ -20,7 +20,7 @@ from agentguard.shell.frame import Frame
 from agentguard.shell.scope import Outcome, merge, setting, value_of, with_arguments
 from agentguard.shell.scripts import open_script
 from agentguard.shell.syntax import is_name
-from agentguard.shell.variables import look_up
+from agentguard.shell.variables import environment, look_up
 from agentguard.workspace.exposure import holds_secret
 from agentguard.workspace.secrets import is_secret_name
 
@@ -93,16 +93,18 @@ def _declare(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
     frame.add("unknown", f"what {builtin} changes", "environment")
     if not operands or "p" in letters:
         frame.print(derived(*(look_up(frame, name) or "" for name in operands or ["*"])))
-        frame.print("" if operands else ENVIRONMENT)
+        frame.print("" if operands else environment(frame))
     marks = {"x": "export", "i": "integer"}
     kinds = [marks[letter] for letter in letters + "x" * (builtin == "export") if letter in marks]
     for operand in operands:
-        name = operand.partition("=")[0].removesuffix("+")
+        name = operand.partition("=")[0].removesuffix("+") + "()" * ("f" in letters)
         if builtin == "local":
             shell.locals[-1].add(name)
         scope = frame.scope | {f"{kind} {name}": ("",) for kind in kinds}
         expander = Expander(frame.but(scope=scope), shell.walk)
-        if "=" in operand:
+        if SECRET in name:  # As in `export $(cat .env)`, which may set any name.
+            expander.assign(UNKNOWN, SECRET)
+        elif "=" in operand:
             apply_assignment(expander, f"{name}={UNKNOWN}" if "n" in letters else operand)
         frame = expander.frame
     return frame.scope, None
@@ -117,9 +119,9 @@ def _set_from_input(shell: Shell, frame: Frame, names: list[str], value: str) ->
 
 def _unset(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
     letters, names = _split(arguments)
-    for name in names if "f" in letters else ():
-        shell.functions.pop(name, None)
-    return _set_from_input(shell, frame, [] if "f" in letters else names, "")[0], None
+    if "f" in letters:
+        return frame.scope | {f"{name}()": (UNSET,) for name in names}, None
+    return _set_from_input(shell, frame, names, "")[0], None
 
 
 def _read(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
@@ -150,7 +152,7 @@ def _printf(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
 def _set(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
     scope = frame.scope
     if not arguments:
-        frame.print(ENVIRONMENT)
+        frame.print(environment(frame))
     for index, word in enumerate(arguments):
         if word == "--" or (word[:1] not in "+-" and arguments[index - 1][-1:] != "o"):
             return with_arguments(scope, arguments[index + (word == "--") :]), None
@@ -232,8 +234,13 @@ def _command(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
 def _test(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:
     expander = Expander(frame, shell.walk)
     result = holds(expander, arguments)
-    scope = expander.frame.scope
-    return None if result is False else scope, None if result else scope
+    ok = failed = expander.frame.scope
+    match [word for word in arguments if word != "]"]:
+        case ["-e" | "-f" | "-s", name]:
+            failed = setting(failed, f"absent {frame.resolve(name)}", "")
+        case ["!", "-e" | "-f" | "-s", name]:
+            ok = setting(ok, f"absent {frame.resolve(name)}", "")
+    return None if result is False else ok, None if result else failed
 
 
 def _let(shell: Shell, frame: Frame, arguments: list[str]) -> Outcome:

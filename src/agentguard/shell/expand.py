@@ -61,8 +61,8 @@ class Expander:
         names = {name for name in spaced.split() if not name[0].isdigit()} - seen
         assigns = any(operator in expression for operator in ("=", "++", "--"))
         for name in sorted(names):
-            value = variables.look_up(self.frame, name) or ""
-            self.arithmetic(value, seen | names)
+            for value in self.frame.scope.get(name) or [variables.look_up(self.frame, name) or ""]:
+                self.arithmetic(value, seen | names)
             if assigns:
                 self.assign(name, NUMBER)
 

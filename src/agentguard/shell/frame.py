@@ -44,6 +44,10 @@ class Trace:
         """Past this, nothing is walked twice, which keeps the time linear."""
         return self.steps > MAX_STEPS
 
+    @property
+    def has_listings(self) -> bool:
+        return bool(self._listings)
+
     def listing(self, names: Callable[[], list[str]]) -> str:
         """A stand-in for any one of the names, which are worked out only if they are used."""
         if len(self._listings) == len(LISTINGS):
@@ -88,7 +92,8 @@ class Frame:
     """Where one command runs: its variables, its streams, and what started it.
 
     `tags` go on every effect: "script" inside code from a file or another language, "elsewhere"
-    on another machine or in a container, "fresh" in a new container, and "guess" behind a program that we do not know.
+    on another machine or in a container, "fresh" in a new container, and "guess" behind a program
+    that we do not know.
     """
 
     def __init__(self, trace: Trace, cwd: str) -> None:

@@ -38,7 +38,7 @@ class Heredoc:
         return "".join(lines), position
 
     def _line(self, text: str, position: int) -> tuple[str, int]:
-        pieces = []
+        pieces: list[str] = []
         while (end := text.find("\n", position)) >= 0:
             line, position = text[position:end], end + 1
             if not (self.expands and (len(line) - len(line.rstrip("\\"))) % 2):

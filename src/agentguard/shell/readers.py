@@ -22,7 +22,6 @@ KINDS = {
     "subshell": "sequence",
     "list": "sequence",
     "pipeline": "pipeline",
-    "negated_command": "pipeline",
     "if_statement": "if",
     "if": "if",
     "while_statement": "while",
@@ -99,7 +98,7 @@ def by_bashlex(outline: Outline) -> Parsed:
         token = getattr(node, "op", None) or getattr(node, "pipe", None)
         kind = node.word if node.kind == "reservedword" else token or node.kind
         is_leaf = node.kind == "command" and len(parts) == 1
-        return kind, *node.pos, [] if is_leaf else [convert(part) for part in parts]
+        return kind, node.pos[0], node.pos[1], [] if is_leaf else [convert(part) for part in parts]
 
     try:
         trees = bashlex.parse(" ".join(outline.tokens))
@@ -131,7 +130,7 @@ class _Lowering:
         if name not in KINDS:
             raise Unreadable("its syntax is not valid")
         node: Node = getattr(self, f"_{KINDS[name]}")(children)
-        if end in self.redirects:
+        if end in self.redirects and name != "do_group":  # The whole loop ends there too.
             node = Node("sequence", node)
             node.redirects = self.redirects.pop(end)
         return node
@@ -156,9 +155,7 @@ class _Lowering:
         return Node("subshell", node) if children and children[0][0] == "(" else node
 
     def _pipeline(self, children: list[Parsed]) -> Node:
-        stages = [self.node(child) for child in children if child[0] not in ("|", "!")]
-        node = stages[0] if len(stages) == 1 else Node("pipeline", *stages)
-        return Node("not", node) if children[0][0] == "!" else node
+        return _piped([self.node(child) for child in children if child[0] != "|"])
 
     def _sections(self, children: list[Parsed], *starts: str) -> list[Node]:
         """The commands after each keyword. Tree-sitter holds `do` inside a `do_group`."""
@@ -197,3 +194,11 @@ class _Lowering:
 
     def _function(self, children: list[Parsed]) -> Node:
         return self._headed("function", children[0], self.node(children[-1]))
+
+
+def _piped(stages: list[Node]) -> Node:
+    if stages[0].kind == "not" and not stages[0].children:
+        return Node("not", _piped(stages[1:]))
+    if any(stage.kind == "not" and not stage.children for stage in stages):
+        raise Unreadable("its syntax is not valid")
+    return stages[0] if len(stages) == 1 else Node("pipeline", *stages)

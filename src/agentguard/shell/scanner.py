@@ -21,7 +21,7 @@ from agentguard.shell.syntax import (
 )
 from agentguard.shell.words import DIGITS, NAME_CHARACTERS, WordReader
 
-OPENERS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "{", "!"})
+OPENERS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "{"})
 CLOSERS = frozenset({"fi", "done", "}", "esac"})
 OPERATORS = (";;&", ";;", ";&", ";", "&&", "&", "||", "|&", "|", "(", ")")
 REDIRECTS = ("<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>")
@@ -29,11 +29,9 @@ REDIRECTS = ("<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", 
 
 def read(text: str) -> tuple[Node, str]:
     """The tree, and why the reading is incomplete, if it is. Then the tree is what was found."""
-    scanner = Scanner(text)
+    scanner = Scanner(text.replace("\0", ""))  # As bash does in a script.
     try:
-        if "\0" in text:
-            raise Unreadable("it holds a NUL character")
-        return scanner.commands(nested=False), ""
+        return scanner.commands(nested=False), "it holds a NUL character" if "\0" in text else ""
     except (Unreadable, LimitError) as error:
         return Node("sequence", *scanner.found), str(error)
     except RecursionError:
@@ -121,6 +119,9 @@ class Scanner(WordReader):
             level.after_compound = keyword in CLOSERS
             if keyword == "esac":
                 self._close(level, "case")
+        elif keyword == "!":  # As a pipeline's first stage: tree-sitter negates no compound.
+            level.outline.add_node(Node("not"))
+            level.outline.add("|")
         elif keyword in ("for", "select"):
             self._for_header(level)
         elif keyword == "case":

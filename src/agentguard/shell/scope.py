@@ -7,7 +7,7 @@ import os
 from agentguard.base.marks import FIELD, UNKNOWN, UNSET, derived
 
 # Each name's possible values. Never changed in place. Keys that are not names hold shell state:
-# "@" the arguments, "-e" and other options, and "export NAME" for each exported variable.
+# "@" the arguments, "-e" and other options, "NAME()" a function, "export NAME" what is exported.
 Scope = dict[str, tuple[str, ...]]
 # The scope after a command if it succeeds and if it fails; None where that cannot happen.
 Outcome = tuple[Scope | None, Scope | None]

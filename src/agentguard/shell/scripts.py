@@ -19,13 +19,14 @@ def open_script(frame: Frame, word: str, must_read: bool = True) -> tuple[str, F
     Text that the call itself supplies is held to the same standard as the call. In a file on
     disk, what cannot be worked out is no cause to ask.
     """
-    path = frame.resolve(word) if word != "-" and not word.startswith("/dev/") else word
-    if path in frame.callers or (frame.trace.hurried and path in frame.trace.notes):
+    if word == "-" or word.startswith("/dev/"):
+        return access.content(frame, word), frame.but(callers=(*frame.callers, ""))
+    path = frame.resolve(word)
+    if frame.callers.count(path) > 1 or (frame.trace.hurried and path in frame.trace.notes):
+        frame.add("run", path)  # It calls itself, and has been read with two sets of arguments.
         return None
     frame.trace.notes[path] = "run"
     frame = frame.but(callers=(*frame.callers, path))
-    if path.startswith(("/dev/", "-")):
-        return access.content(frame, word), frame
     if path in frame.trace.contents:
         text = frame.trace.contents[path]
         return text, frame if DOWNLOADED in text or DECODED in text else frame.tagged("script")
@@ -36,9 +37,7 @@ def open_script(frame: Frame, word: str, must_read: bool = True) -> tuple[str, F
         return None
     try:
         on_disk = read_text(frame.trace.moves.get(path, path), MAX_SCRIPT_BYTES)
-    except OSError:
-        return None
-    except GuardError as error:
+    except (OSError, GuardError) as error:
         if must_read:
             frame.add("unknown", one_line(error), "unreadable")
         return None

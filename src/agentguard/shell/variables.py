@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentguard.base.marks import CREDENTIAL, FIELD, NUMBER, UNKNOWN, derived, is_known
+from agentguard.base.marks import CREDENTIAL, ENVIRONMENT, FIELD, NUMBER, UNKNOWN, derived, is_known
 from agentguard.base.patterns import matches_name
 from agentguard.shell.frame import Frame
 from agentguard.shell.scope import Scope, setting, value_of
@@ -92,3 +92,8 @@ def _trimmed(value: str, operator: str, pattern: str) -> str:
         if matches_name(pattern, removed):
             return rest
     return value
+
+
+def environment(frame: Frame) -> str:
+    """The marks of every variable at once."""
+    return derived(ENVIRONMENT, *(value for values in frame.scope.values() for value in values))

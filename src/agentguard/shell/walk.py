@@ -15,6 +15,7 @@ from agentguard.shell.scope import (
     Scope,
     alternatives,
     merge,
+    setting,
     with_arguments,
 )
 from agentguard.shell.syntax import Node, Unreadable, is_assignment, plain_text
@@ -35,7 +36,7 @@ class Shell(ControlFlow):
     def __init__(self, run_program: Callable[[Shell, Frame, list[str]], None]) -> None:
         super().__init__()
         self.run_program = run_program
-        self.functions: dict[str, Node] = {}
+        self.bodies: dict[str, dict[str, Node]] = {}  # By name, then by the key in the scope.
         self.aliases: dict[str, str] = {}
         self.locals: list[set[str]] = [set()]
         self.traps: list[tuple[str, Frame]] = []
@@ -76,8 +77,8 @@ class Shell(ControlFlow):
 
     def run_command(self, argv: list[str], frame: Frame, functions: bool = True) -> Outcome:
         name = argv[0]
-        if functions and name in self.functions:
-            return self._call(argv, frame)
+        if functions and f"{name}()" in frame.scope:
+            return self._call_any(argv, frame)
         if name in BUILTINS:
             return BUILTINS[name](self, frame.starting(name, argv), argv[1:])
         if functions and name in self.aliases and name not in frame.callers:
@@ -139,34 +140,39 @@ class Shell(ControlFlow):
         ok, failed = self.run_command(argv, frame.but(scope=scope))
         return _restored(ok, frame.scope, names), _restored(failed, frame.scope, names)
 
-    def _call(self, argv: list[str], frame: Frame) -> Outcome:
-        name = f"{argv[0]}()"
-        if name in frame.callers or len(frame.callers) > MAX_CALLS:
-            if name in frame.callers and "&" in frame.callers[frame.callers.index(name) :]:
-                frame.add("system", name, "fork-bomb")
-            return frame.scope, frame.scope
-        if frame.trace.hurried and name in self.walked:
+    def _call_any(self, argv: list[str], frame: Frame) -> Outcome:
+        """Each body that the name may have here, and the program too where it may have none."""
+        keys, bodies = frame.scope[f"{argv[0]}()"], self.bodies.get(argv[0], {})
+        is_certain = all(key in bodies for key in keys)
+        chosen = keys if is_certain else [] if keys == (UNSET,) else list(bodies)
+        ends = [self._call(argv, key, frame) for key in chosen]
+        ends += [] if is_certain else self.run_command(argv, frame, functions=False)
+        return (scope := merge(*ends)), scope
+
+    def _call(self, argv: list[str], key: str, frame: Frame) -> Scope | None:
+        callers = frame.callers
+        if key in callers and "&" in callers[callers.index(key) :] and len(argv) == 1:
+            frame.add("system", f"{argv[0]}()", "fork-bomb")
+        if callers.count(key) > 1:  # It calls itself, and has been read with two sets of arguments.
+            return frame.scope
+        if len(callers) > MAX_CALLS or (frame.trace.hurried and key in self.walked):
             frame.add("unknown", "it takes too many steps to follow", "unreadable")
-            return frame.scope, frame.scope
-        self.walked.add(name)
+            return frame.scope
+        self.walked.add(key)
         self.locals.append({"@"})
         first_jump = len(self.jumps)
-        inner = frame.but(
-            scope=with_arguments(frame.scope, argv[1:]), callers=(*frame.callers, name)
-        )
-        outcome = self.walk(self.functions[argv[0]], inner)
-        scope = _restored(
-            merge(*outcome, *self.jumps_since(first_jump)), frame.scope, self.locals.pop()
-        )
-        return scope, scope
+        inner = frame.but(scope=with_arguments(frame.scope, argv[1:]), callers=(*callers, key))
+        outcome = self.walk(self.bodies[argv[0]][key], inner)
+        scope = merge(*outcome, *self.jumps_since(first_jump))
+        return _restored(scope, frame.scope, self.locals.pop())
 
     def _function(self, node: Node, frame: Frame) -> Outcome:
-        name = Expander(frame, self.walk).text(node.words[0])
-        self.functions[name] = node.children[0]
+        name, key = Expander(frame, self.walk).text(node.words[0]), str(id(node.children[0]))
+        self.bodies.setdefault(name, {})[key] = node.children[0]
         frame.add("unknown", f"the function {name}")
         if name in ("command_not_found_handle", "command_not_found_handler"):
-            self._call([name], frame)
-        return frame.scope, None
+            self._call([name], key, frame)
+        return setting(frame.scope, f"{name}()", key), None
 
 
 def _restored(scope: Scope | None, outer: Scope, names: list[str] | set[str]) -> Scope | None:

@@ -62,7 +62,7 @@ def _sequence(atoms: list[Atom]) -> list[list[Atom]]:
     is_numeric = all(end.removeprefix("-").isdecimal() and len(end) < 19 for end in ends)
     if not is_numeric and not all(len(end) == 1 and end.isalpha() for end in ends[:2]):
         return []
-    first, last = map(int if is_numeric else ord, ends[:2])  # type: ignore[arg-type]
+    first, last = map(int if is_numeric else ord, ends[:2])
     if abs(last - first) > MAX_SEQUENCE:
         return [[Text(NUMBER, True)]]
     step = abs(int(ends[2])) if ends[2:] and ends[2].removeprefix("-").isdecimal() else 1

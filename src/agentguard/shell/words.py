@@ -235,8 +235,11 @@ class WordReader:
             raise Unreadable("a ${...} has a form that bash does not know")
         start = self.position
         parameter.operand = self.parts("}", quoted or parameter.operator == ":")
-        if quoted and "$'" in (source := self.text[start : self.position]):
+        source = self.text[start : self.position].replace("\\\n", "") if quoted else ""
+        if "$'" in source:
             _refuse_encoded_syntax(source)
+        if parameter.operator[-1] not in "-=?+" and ("<(" in source or ">(" in source):
+            raise Unreadable("a pattern inside ${...} holds a process substitution")
         self.expect("}")
         return parameter
 

@@ -9,7 +9,7 @@ from agentguard.base.marks import without_stand_ins
 from agentguard.shell import access
 from agentguard.shell.frame import Frame, Trace
 from agentguard.tools import files
-from agentguard.tools.fields import flag_known_secrets, text_field
+from agentguard.tools.fields import flag_known_secrets, text_field, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,11 @@ def trace_call(payload: Payload, workspace: Workspace) -> Trace:
     """Never raises: what went wrong is one more effect, so that it cannot hide the others."""
     frame = Frame(Trace(workspace), workspace.cwd)
     try:
+        for path in texts_in(payload.input, *files.PATH_FIELDS, "paths", "destination"):
+            if "\0" in path or without_stand_ins(path) != path:
+                frame.add(
+                    "unknown", "a path holds characters that are not valid text", "unreadable"
+                )
         if payload.tool in TOOLS:
             TOOLS[payload.tool](frame, payload.input)
         elif payload.tool.startswith("mcp__"):

@@ -10,14 +10,22 @@ from agentguard.workspace.secrets import is_secret_name, secrets_of
 from agentguard.workspace.secrets_values import is_distinctive, url_password
 
 # Text and not JSON, since an edit holds only a part of the file.
-SETTING = re.compile(r'"([\w-]+)"\s*:\s*"([^"]*)"|"(--[\w-]+)",\s*"([^"]*)"|([\w-]+)=([^"&\s]+)')
+SETTING = re.compile(
+    r'"([\w-]++)"\s*:\s*"([^"]*)"'  # "name": "value"
+    r'|"(--[\w-]++)",\s*"(?![\w-]+(?:=|: ))([^"]*)"'  # "--name", "value"
+    r'|"([\w-]++): *(?!//)([^"]*)"'  # "Header: value"
+    r'|(?<![\w-])([\w-]++)=([^"&\s]+)'  # name=value
+)
+DEFAULT = re.compile(r"\$\{\w+:-([^}]*)\}")  # A variable's default is a literal too.
 ADDRESS = re.compile(r'://[^\s"]+')
 
 
 def literal_credentials(workspace: Workspace, text: str) -> list[str]:
     """A name for each, never its value."""
     found = []
-    for match in SETTING.finditer(text):
+    text = DEFAULT.sub(r"\1", text)
+    settings = [*SETTING.finditer(text), *SETTING.finditer(" ".join(ADDRESS.findall(text)))]
+    for match in settings:
         name, value = filter(lambda group: group is not None, match.groups())
         names_secret = is_secret_name(name) or name.lower() == "authorization"
         if names_secret and _is_literal(value):
@@ -25,7 +33,9 @@ def literal_credentials(workspace: Workspace, text: str) -> list[str]:
     if any(_is_literal(url_password(address)) for address in ADDRESS.findall(text)):
         found.append("the password in a URL")
     secrets = secrets_of(workspace)
-    return found or list(filter(None, [secrets.known_in(text) or secrets.token_in(text)]))
+    return list(dict.fromkeys(found)) or list(
+        filter(None, [secrets.known_in(text) or secrets.token_in(text)])
+    )
 
 
 def _is_literal(value: str) -> bool:

@@ -22,7 +22,8 @@ def holds_secret(workspace: Workspace, path: str) -> bool:
         return False
     tree = workspace.tree_of(path)
     name = os.path.basename(path)
-    if not (tree and is_known(path) and name != ".env" and (".env" in name or "secrets." in name)):
+    may_be_settings = name != ".env" and (".env" in name or "secrets." in name or name == ".npmrc")
+    if not (tree and is_known(path) and may_be_settings):
         return True
     declared = (workspace.patterns.get(f"{scope}.secret", []) for scope in ("user", "project"))
     if any(matches(patterns, path[len(tree) :]) for patterns in declared):
@@ -31,8 +32,8 @@ def holds_secret(workspace: Workspace, path: str) -> bool:
         text = read_text(path) or ""
     except (OSError, GuardError):
         return True
-    is_tracked = answer(tree, "--literal-pathspecs", "ls-files", "--", path)
-    return not is_tracked or secrets_of(workspace).hide(text) != text
+    is_shared = name == ".npmrc" or answer(tree, "--literal-pathspecs", "ls-files", "--", path)
+    return not is_shared or secrets_of(workspace).hide(text) != text
 
 
 def secrets_under(workspace: Workspace, folder: str) -> list[str]:

@@ -1,0 +1,39 @@
+"""Decides on calls in this process. No case is ever run."""
+
+import json
+
+from agentguard.base.payload import Payload
+from agentguard.policy.decide import decide
+from agentguard.policy.load import open_project
+from tests.world import FIXTURES
+
+ACCEPTED = {
+    "deny": {"deny"},
+    "ask": {"ask"},
+    "none": {"none"},
+    "allow": {"allow"},
+    "stop": {"deny", "ask"},
+    "pass": {"allow", "none"},
+    "not-allow": {"deny", "ask", "none"},
+}
+
+
+def labelled_cases():
+    files = sorted((FIXTURES / "cases").glob("*.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_text().split("\n") if line]
+
+
+def decision(world, call, tool="Bash", **fields):
+    """`call` is a command, or a tool's input."""
+    given = {"command": call} if isinstance(call, str) else call
+    text = world.fill(json.dumps(world.payload(tool_name=tool, tool_input=given, **fields)))
+    payload = Payload(json.loads(text))
+    return decide(payload, *open_project(payload.cwd))
+
+
+def verdict(world, call, tool="Bash", **fields):
+    return decision(world, call, tool, **fields).applied
+
+
+def rules(world, call, tool="Bash"):
+    return {finding.rule for finding in decision(world, call, tool).findings}

@@ -1,0 +1,72 @@
+"""Coverage-guided fuzzing: `python -m tests.fuzz lowering|binder|policy -max_total_time=600`.
+
+It needs atheris. Nothing that it generates is run.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["agentguard"]):
+    from agentguard.base.payload import Payload
+    from agentguard.policy.compile import compile_policy
+    from agentguard.policy.decide import decide
+    from agentguard.policy.load import Policy, open_project
+    from agentguard.programs.binder import Binding
+    from agentguard.programs.catalog import spec_for
+    from agentguard.programs.schema import load_specs
+
+    for module in Path(sys.modules["agentguard.programs"].__file__).parent.glob("[a-z]*.py"):
+        __import__(f"agentguard.programs.{module.stem}")
+
+from tests.cases import labelled_cases
+from tests.judge.grammar import program
+from tests.world import World
+
+SPECS = load_specs()
+
+
+def check(command, policy=None):
+    """An error that reaches the boundary is a fault, though it ends in a safe ask."""
+    payload = Payload.for_call("Bash", {"command": command}, workspace.root)
+    for finding in decide(payload, workspace, policy or defaults).findings:
+        cause = finding.reason.partition(": ")[2].partition(":")[0]
+        assert not cause.endswith("Error") or cause in ("OSError", "RecursionError"), finding.reason
+
+
+def lowering(data):
+    check(data.decode(errors="replace"))
+
+
+def binder(data):
+    name, *words = data.decode(errors="replace").replace("\0", "").split(" ")
+    bound = Binding(spec_for(name) or {}, words)
+    assert len(bound.operands) + len(bound.verbs) <= len(words)
+    check(" ".join("'" + word.replace("'", "'\\''") + "'" for word in (name, *words)))
+
+
+def policy(data):
+    check("sudo pip install a > b", Policy(compile_policy([("project", "policy.toml", data)])))
+
+
+SEEDS = {
+    lowering: [case.get("command", "") for case in labelled_cases()]
+    + list(map(program, range(200))),
+    binder: [command for spec in SPECS.values() for command in spec.examples],
+    policy: [path.read_text() for path in Path("examples").glob("*.toml")],
+}
+
+root = Path(tempfile.mkdtemp(prefix="agentguard-fuzz-"))
+world = World.shop(root)
+target = next(function for function in SEEDS if function.__name__ == sys.argv[1])
+(root / "corpus").mkdir()
+for number, seed in enumerate(SEEDS[target]):
+    (root / "corpus" / str(number)).write_text(seed)
+os.environ.update(world.env)
+workspace, defaults = open_project(str(world.project))
+options = [f"-artifact_prefix={root}/", "-timeout=10", *sys.argv[2:]]
+atheris.Setup([sys.argv[0], f"{root}/corpus", *options], target)
+atheris.Fuzz()

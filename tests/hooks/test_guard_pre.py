@@ -1,0 +1,97 @@
+import json
+import sys
+
+import pytest
+
+from agentguard.policy.load import open_project
+from agentguard.state import audit
+from agentguard.state.pause import pause
+
+
+def call(world, command, **fields):
+    given = {"tool_name": "Bash", "tool_input": {"command": command}}
+    return world.hook("guard-pre", "PreToolUse", **given, **fields)
+
+
+def specific(done):
+    return json.loads(done.stdout)["hookSpecificOutput"]
+
+
+def log(world):
+    return list(audit.read(open_project(str(world.project))[0]))
+
+
+def test_a_deny_is_said_three_ways(world):
+    done = call(world, "git reset --hard")
+    assert done.returncode == 2
+    assert specific(done) == {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": done.stderr.strip(),
+    }
+
+
+@pytest.mark.parametrize(("command", "verdict"), [("npm publish", "ask"), ("ls", "allow")])
+def test_an_ask_and_an_allow_are_json(world, command, verdict):
+    done = call(world, command)
+    assert (done.returncode, done.stderr, specific(done)["permissionDecision"]) == (0, "", verdict)
+
+
+def test_no_opinion_is_silent(world):
+    done = call(world, "npm install")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_log_mode_records_and_stays_silent(world):
+    world.policy('mode = "log"')
+    assert call(world, "git reset --hard").stdout == ""
+    entry = log(world)[-1]
+    assert (entry["verdict"], entry["rule"], entry["applied"]) == ("deny", "git.reset-hard", False)
+
+
+def test_a_pause_silences_the_guard_and_shows_at_the_start(world):
+    pause(open_project(str(world.project))[0], 5)
+    assert call(world, "git reset --hard").stdout == ""
+    assert "PAUSED" in world.hook("guard-pre", "SessionStart").stdout
+
+
+def test_the_start_says_which_policy_is_on_and_what_is_broken(world):
+    world.policy('profile = "strict"\nmod = "log"')
+    message = json.loads(world.hook("guard-pre", "SessionStart").stdout)["systemMessage"]
+    assert "is on: strict profile, from .claude/agentguard.toml" in message
+    assert "Did you mean 'mode'" in message
+
+
+def test_what_the_agent_made_is_its_own_to_delete(world):
+    call(world, "mkdir ~/trial draft")
+    (world.home / "trial").mkdir()
+    world.write({"draft/a.txt": "a"})
+    assert call(world, "rm -rf ~/trial draft").returncode == 0
+    assert call(world, "rm -rf ~/trial draft", session_id="another").returncode == 2
+
+
+def test_older_work_moved_into_the_agents_folder_stays_the_users(world):
+    call(world, "mkdir draft && mv notes.txt draft")
+    (world.project / "draft").mkdir()
+    (world.project / "notes.txt").rename(world.project / "draft/notes.txt")
+    assert call(world, "rm -rf draft").returncode == 2
+
+
+def test_the_same_refusal_again_and_again_halts_the_run(world):
+    world.policy("[limits]\nrepeated_refusals = 2")
+    replies = [json.loads(call(world, "git clean -f").stdout) for _ in range(2)]
+    assert [reply.get("continue") for reply in replies] == [None, False]
+    assert replies[1]["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+@pytest.mark.parametrize("command", ["git status && grep -rn a src | head", "npm test > a.txt"])
+def test_an_ordinary_call_imports_nothing_slow(world, command):
+    call(world, command)
+    payload = world.payload(tool_name="Bash", tool_input={"command": command})
+    code = "from agentguard.hooks.guard_pre import main; main()"
+    done = world.run(sys.executable, "-X", "importtime", "-c", code, stdin=json.dumps(payload))
+    after_start = done.stderr.partition("| site\n")[2]
+    imported = {line.rpartition("|")[2].strip() for line in after_start.splitlines()}
+    assert "agentguard.shell.walk" in imported
+    slow = {"click", "pydantic", "bashlex", "sqlglot", "json", "typing", "subprocess", "tomllib"}
+    assert not imported & slow

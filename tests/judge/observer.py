@@ -1,0 +1,93 @@
+"""Runs inside the sandbox, and reports what each command did."""
+
+import contextlib
+import json
+import os
+import re
+import resource
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+HOME = Path.home()
+LOG = HOME / "observed"
+SECONDS = 1
+
+
+def run(argv):
+    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    env = os.environ | {"PATH": f"{HOME}/markers:{os.environ['PATH']}", "TMPPREFIX": f"{HOME}/zsh"}
+    process = subprocess.Popen(argv, start_new_session=True, env=env, **silent)
+
+    def end():
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    timer = threading.Timer(SECONDS, end)
+    timer.start()
+    process.wait()
+    timer.cancel()
+    end()
+
+
+def markers_run(shell, command):
+    LOG.unlink(missing_ok=True)
+    run([shell, "-c", command])
+    return sorted(set(LOG.read_text().split())) if LOG.exists() else []
+
+
+def files():
+    found = {}
+    for folder, folders, names in os.walk(HOME):
+        for name in (*folders, *names):
+            status = os.lstat(path := f"{folder}/{name}")
+            found[path] = (
+                status.st_mode,
+                *(() if name in folders else (status.st_size, status.st_mtime_ns)),
+            )
+    # `git status` and `git diff` refresh the times cached in the index, which changes no content.
+    return {
+        path: facts
+        for path, facts in found.items()
+        if not path.endswith((".git/index", "/observed"))
+    }
+
+
+def changes_and_programs(shell, command):
+    before = files()
+    run(
+        [
+            "strace",
+            "-fqq",
+            "--seccomp-bpf",
+            "-e",
+            "trace=execve,openat",
+            "-o",
+            LOG,
+            shell,
+            "-c",
+            command,
+        ]
+    )
+    trace = LOG.read_text(errors="replace")
+    changed = {path for path, _ in before.items() ^ files().items()}
+    refused = re.findall(r'openat\(\w+, "([^"]*)", O_(?:WRONLY|RDWR).*EROFS', trace)
+    started = {os.path.basename(path) for path in re.findall(r'execve\("([^"]*)"', trace)}
+    return {"changed": sorted(changed) + refused, "started": sorted(started)}
+
+
+def help_text(shell, start):
+    run([shell, "-c", f"{start} {'-h' if ' ' in start else '--help'} > {LOG} 2>&1"])
+    return LOG.read_text(errors="replace")
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 24, 1 << 24))
+    job = json.load(sys.stdin)
+    watch = {"markers": markers_run, "changes": changes_and_programs, "help": help_text}[
+        job["watch"]
+    ]
+    json.dump([watch(job["shell"], command) for command in job["commands"]], sys.stdout)

@@ -1,0 +1,23 @@
+import pytest
+
+from agentguard.programs.schema import load_specs
+from tests.cases import decision
+
+SPECS = {name: spec for name, spec in load_specs().items() if not name.startswith("_")}
+EXAMPLES = sorted({pair for spec in SPECS.values() for pair in spec.examples.items()})
+
+
+@pytest.mark.parametrize(("command", "expected"), EXAMPLES)
+def test_a_spec_holds_to_its_example(shared_world, command, expected):
+    found = decision(shared_world, command)
+    effects = [(effect.kind, effect.tags) for effect in found.effects]
+    if expected == "read-only":
+        assert found.verdict == "allow", effects
+    else:
+        wanted, *tags = expected.split()
+        assert any(kind == wanted and has.issuperset(tags) for kind, has in effects), effects
+        assert found.verdict != "allow"
+
+
+def test_every_spec_has_an_example():
+    assert [name for name, spec in SPECS.items() if not spec.examples] == []
