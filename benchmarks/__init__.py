@@ -1,1 +1,1 @@
-"""Whole-process timings of every interface. Run them with `python -m benchmarks`."""
+"""Whole-process timings of every interface. Run them with `benchmarks/run`."""

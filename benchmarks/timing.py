@@ -53,6 +53,7 @@ def installed_world(files=0):
     # Not under the system's temporary folder, where everything counts as disposable.
     with tempfile.TemporaryDirectory(prefix="agentguard-bench-", dir=Path.home()) as root:
         world = World.shop(Path(root))
+        world.git("config", "gc.auto", "0")  # A gc in the background would spoil the times.
         if files:
             names = (f"lib/d{n // 100}/f{n}.txt" for n in range(files))
             write_files(world.project, {name: f"{name}\n" for name in names})

@@ -212,6 +212,7 @@ def test_a_project_cannot_switch_off_the_users_rules(world, loosening):
         ('[builtin]\ngit.reset-hard = "off"', "in quotes"),
         ('[rule]\nid = "a"', "two brackets"),
         ("profile = ", "not valid TOML"),
+        ('[[rule]]\nid = "a"\nverdict = "deny"\ncommand = "pip\u00a0install"', "U+00A0"),
         (
             '[builtin]\n"git.reset-hard" = "off"\n[limits]\nedits_per_prompt = "many"',
             "limits.edits",
@@ -238,3 +239,9 @@ def test_a_shipped_example_passes_its_own_test(world, path):
     world.policy(path.read_text())
     done = world.run(BIN / "agentguard", "test")
     assert done.returncode == 0, done.stdout
+
+
+def test_an_accent_matches_however_it_was_saved(world):
+    world.policy('[paths]\nprotected = ["donne\u0301es/", "caf\u00e9/"]')
+    assert verdict(world, "touch donn\u00e9es/a") == "ask"
+    assert verdict(world, "touch cafe\u0301/a") == "ask"

@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 
-from agentguard.base.files import state_folder
+from agentguard.base.files import Lock, state_folder
 from agentguard.base.memo import read_memo, write_memo
 
 TYPE_CHECKING = False
@@ -30,14 +30,16 @@ def cached(name: str, sources: object, build: Callable[[], T]) -> T:
     """What `build` returns, from disk while `sources` stay equal. Both must be plain data."""
     identity = os.fsencode(f"{sys.version} {__file__} {name}")
     path = state_folder("cache", f"{zlib.crc32(identity):08x}")
-    memo = read_memo(path)
-    if memo.get("for") != (identity, sources):
-        memo = {"for": (identity, sources), "value": build()}
+    key = identity, sources
+    if (memo := read_memo(path)).get("for") != key:
         try:
-            write_memo(path, memo)
-            _drop_oldest(os.path.dirname(path))
-        except OSError:
-            pass  # Only slower. The hook reports an unwritable state folder when it logs.
+            with Lock(state_folder("cache.lock")):  # So that parallel hooks compile only once.
+                if (memo := read_memo(path)).get("for") != key:
+                    memo = {"for": key, "value": build()}
+                    write_memo(path, memo)
+                    _drop_oldest(os.path.dirname(path))
+        except OSError:  # Only slower. The hook reports an unwritable state folder when it logs.
+            memo = memo if memo.get("for") == key else {"value": build()}
     value: T = memo["value"]
     return value
 

@@ -40,7 +40,7 @@ def read_bytes(path: str, limit: int) -> bytes | None:
         if status.st_size > limit:
             raise LimitError(f"{path} is larger than {limit:,} bytes")
         with open(descriptor, "rb", closefd=False) as file:
-            return file.read(limit)
+            return file.read(status.st_size or limit)  # Files under /proc have no size.
     finally:
         os.close(descriptor)
 

@@ -16,7 +16,7 @@ def compile_patterns(lines: list[str], any_case: bool = True) -> Compiled:
     from pathspec import PathSpec
 
     compiled = []
-    for line in lines:
+    for line in map(_composed, lines):
         for entry in PathSpec.from_lines("gitignore", [line]).patterns:
             if entry.include is not None and entry.regex:
                 literals = re.split(r"\[.*\]|\*\*/|[*?\\]", line.lower().strip().lstrip("!/"))
@@ -27,7 +27,7 @@ def compile_patterns(lines: list[str], any_case: bool = True) -> Compiled:
 
 def matches(patterns: Compiled, path: str) -> bool:
     """Whether the last pattern to match includes the path. A folder's path ends in a slash."""
-    path = path.lstrip("/")
+    path = _composed(path).lstrip("/")
     lower = path.lower()
     close = [
         (expression, included) for literal, expression, included in patterns if literal in lower
@@ -37,6 +37,15 @@ def matches(patterns: Compiled, path: str) -> bool:
     import re
 
     return next((included for it, included in reversed(close) if re.search(it, path)), False)
+
+
+def _composed(text: str) -> str:
+    """Editors and macOS disks differ on whether an accent is a character of its own."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)
 
 
 def words_of(name: str) -> list[str]:

@@ -8,7 +8,7 @@ import time
 from agentguard.base.errors import Deadline, GuardError, one_line
 from agentguard.base.marks import is_known
 from agentguard.base.terminal import printable
-from agentguard.hooks.protocol import BLOCK, Reply, permission, serve
+from agentguard.hooks.protocol import BLOCK, Reply, permission, serve, set_deadline
 from agentguard.policy.decide import APPROVAL, decide
 from agentguard.policy.load import open_project
 from agentguard.state import audit, calls
@@ -43,8 +43,17 @@ def failed(payload: Payload | None, cause: str) -> Reply:
     if payload and payload.event == "SessionStart":
         return Reply().tell_user(f"agentguard could not start: {cause}")
     if payload and payload.event == "PreToolUse":
+        set_deadline(DEADLINE_SECONDS / 2)
+        _attempt([], "take a snapshot", lambda: _save_blindly(payload))
+        set_deadline(0)
         return permission("ask", f"{APPROVAL}, since it failed: {cause}")
     return Reply(stderr=f"agentguard: the input is not a hook payload: {cause}", status=BLOCK)
+
+
+def _save_blindly(payload: Payload) -> None:
+    """A call that could not be judged is the one most in need of a snapshot."""
+    workspace, policy = open_project(payload.cwd)
+    calls.before_call(workspace, policy.undo, payload, False, [])
 
 
 class _Call:

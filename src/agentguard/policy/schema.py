@@ -13,6 +13,8 @@ from agentguard.base.patterns import compile_patterns
 def _splits(command: str) -> str:
     if not shlex.split(command):
         raise ValueError("must not be empty")
+    if odd := [c for c in command if not c.isprintable() and c not in "\t\r\n"]:
+        raise ValueError(f"holds the invisible character U+{ord(odd[0]):04X}. Retype it")
     return command
 
 

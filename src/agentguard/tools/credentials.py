@@ -16,21 +16,25 @@ SETTING = re.compile(
     r'|"([\w-]++): *(?!//)([^"]*)"'  # "Header: value"
     r'|(?<![\w-])([\w-]++)=([^"&\s]+)'  # name=value
 )
-DEFAULT = re.compile(r"\$\{\w+:-([^}]*)\}")  # A variable's default is a literal too.
+FALLBACK = re.compile(r"\$\{\w+:-([^}]*)\}")  # A variable's default is a literal too.
+DEFAULTS = ("postgres", "password", "root", "pass")  # Of local databases, and no secret.
 ADDRESS = re.compile(r'://[^\s"]+')
 
 
 def literal_credentials(workspace: Workspace, text: str) -> list[str]:
     """A name for each, never its value."""
     found = []
-    text = DEFAULT.sub(r"\1", text)
+    text = FALLBACK.sub(r"\1", text)
     settings = [*SETTING.finditer(text), *SETTING.finditer(" ".join(ADDRESS.findall(text)))]
     for match in settings:
         name, value = filter(lambda group: group is not None, match.groups())
         names_secret = is_secret_name(name) or name.lower() == "authorization"
         if names_secret and _is_literal(value):
             found.append(name)
-    if any(_is_literal(url_password(address)) for address in ADDRESS.findall(text)):
+    passwords = map(url_password, ADDRESS.findall(text))
+    if any(
+        word and "${" not in word and is_known(word) and word not in DEFAULTS for word in passwords
+    ):
         found.append("the password in a URL")
     secrets = secrets_of(workspace)
     return list(dict.fromkeys(found)) or list(
