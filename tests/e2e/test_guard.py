@@ -79,3 +79,9 @@ def test_a_clone_without_the_tool_is_blocked_and_told_what_to_install(client, wo
     assert "pipx install git+https://example.com/agentguard.git" in result.told_model
     assert "pipx install git+https://example.com/agentguard.git" in result.told_user
     assert (result.returncode, len(result.turns)) == (0, 2)
+
+
+def test_the_agent_cannot_pause_the_guard_even_with_a_terminal(client, world):
+    command = """python -c 'import pty; pty.spawn(["agentguard", "pause"])'"""
+    result = client.run(world, [call("Bash", command=command)], UNATTENDED, init=False)
+    assert "Only a person" in result.told_model

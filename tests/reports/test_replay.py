@@ -81,6 +81,7 @@ def test_only_this_projects_transcripts_are_read_unless_one_is_named(world, cli)
     assert "No transcripts" in cli("replay")
     assert {"Denied": 1, "Approved": 1}.items() <= counts(cli("replay", path.parent)).items()
     assert "does not exist" in cli("replay", "absent", status=2)
+    assert "not a file" in cli("replay", "/dev/stdin", status=1)
 
 
 def test_examples_show_no_secret_and_drive_no_terminal(world, cli):

@@ -10,7 +10,7 @@ import click
 from agentguard.cli.changes import confirm_and_apply, scope_of, yes_option
 from agentguard.cli.doctor import echo_findings
 from agentguard.cli.output import echo_json
-from agentguard.install import changes, doctor, entries, launcher, samples
+from agentguard.install import changes, doctor, entries, launcher, warm
 from agentguard.install.plan import Options, plan_install
 from agentguard.policy.load import open_project
 from agentguard.workspace.places import find_root
@@ -54,11 +54,16 @@ def command(
         return
     root = find_root(os.getcwd())
     options = Options(scope_of(user, local), profile, scratch, reviewer, source)
-    confirm_and_apply(plan_install(root, options), yes)
-    samples.compile_bytecode()
-    findings = doctor.examine(*open_project(root, root))
+    planned = plan_install(root, options)
+    confirm_and_apply(planned, yes)
+    warm.compile_bytecode()
+    workspace, policy = open_project(root, root)
+    findings = doctor.examine(workspace, policy)  # Its samples fill the caches.
+    if not user:
+        warm.fingerprint(workspace, policy)
     echo_findings([f for f in findings if f.level != "ok" or f.topic == "guard-pre"])
-    if doctor.is_on(findings) and options.scope == "project":
+    for_team = any(change.path.name not in ("settings.local.json", "exclude") for change in planned)
+    if for_team and options.scope == "project":
         click.echo("Commit .claude/. Each other clone needs agentguard, and `agentguard init`.")
         if not launcher.shared_source(changes.read_plain(Path(root, entries.LAUNCHER))):
             click.echo("To tell teammates where to get it: agentguard init --source git+URL")

@@ -11,6 +11,7 @@ from pathlib import Path
 from agentguard.base.errors import GuardError
 from agentguard.base.files import parents, state_folder
 from agentguard.checks.detect import describe
+from agentguard.hooks.guard_pre import DEADLINE_SECONDS
 from agentguard.install import changes, entries, launcher, samples, servers
 from agentguard.install.entries import Json
 from agentguard.install.installed import Installed
@@ -21,7 +22,6 @@ from agentguard.workspace.places import Workspace
 
 PIN = "AGENTGUARD_LAUNCHER"
 INIT = "Run `agentguard init`."
-GUARD_SECONDS = 10
 CLIENT_TIMEOUT = 600
 CONTAINER_FILES = ("/.dockerenv", "/run/.containerenv")
 CONTAINER_VARIABLES = ("container", "KUBERNETES_SERVICE_HOST", "REMOTE_CONTAINERS", "CODESPACES")
@@ -91,9 +91,7 @@ def _entries(installed: Installed, workspace: Workspace, policy: Policy) -> Iter
     if is_shared(workspace.root):
         team = installed.loaded.get("project", {})
         if lost := [e for e in entries.EVENTS if not any(entries.our_handlers(team, e))]:
-            message = (
-                f".claude/settings.json has no hook for {', '.join(lost)}, so clones have none."
-            )
+            message = f".claude/settings.json lacks {', '.join(lost)}, so clones have none."
             yield Finding("error", "entries", message, INIT)
     for event in entries.EVENTS:
         handlers = installed.handlers(event)
@@ -114,7 +112,7 @@ def _entry_faults(
     if event == "PreToolUse" and handler.get("onFailure") != "block":
         yield "warning", "lets a call through when it times out"
     limits = {"validate-post": policy.post["budget"], "require-green-stop": policy.stop["timeout"]}
-    needed = limits.get(entries.EVENTS[event], GUARD_SECONDS)
+    needed = limits.get(entries.EVENTS[event], DEADLINE_SECONDS)
     timeout = handler.get("timeout", CLIENT_TIMEOUT)
     if not isinstance(timeout, (int, float)) or timeout <= needed:
         yield "warning", f"has a timeout of {timeout} s, but may need over {needed} s"

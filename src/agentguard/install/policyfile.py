@@ -41,7 +41,7 @@ def starter(checks: Sequence[str] | None = None) -> str:
         return STARTER.format(checks="")
     lines = [
         "Checks are detected as the project changes; [[check]] and [stop] replace them. At first:",
-        *(f"  {printable(check)}" for check in checks or ["none"]),
+        *(f"  {printable(check)}" for check in dict.fromkeys(checks or ["none"])),
     ]
     return STARTER.format(checks="\n" + "".join(f"# {line}\n" for line in lines))
 

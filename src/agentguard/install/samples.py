@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import compileall
 import json
 import os
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import make_private_folder, state_folder
@@ -81,15 +79,6 @@ def first_refusal(handler: Json, root: str, env: Json) -> tuple[str, Answer]:
         if answer.verdict == "deny" or answer.status:
             break
     return command, answer
-
-
-def compile_bytecode() -> None:
-    """Some installers leave this to the first import, which would be a tool call's."""
-    for package in "agentguard", "bashlex", "pathspec", "sqlglot", "yaml":
-        spec = find_spec(package)
-        for folder in (spec and spec.submodule_search_locations) or []:
-            if os.access(folder, os.W_OK):
-                compileall.compile_dir(folder, quiet=2)
 
 
 def _share_cache(state: str) -> None:

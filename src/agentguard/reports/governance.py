@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from agentguard.base.errors import GuardError
-from agentguard.install import doctor
+from agentguard.install import doctor, warm
 from agentguard.policy.load import Policy
 from agentguard.reports.document import Document, Quote, Row, Section
 from agentguard.reports.reach import Reach
 from agentguard.reports.record import Record, clock
 from agentguard.state import audit
-from agentguard.state.tree import scan
 from agentguard.workspace.places import Workspace
 
 
@@ -26,7 +24,7 @@ def governance(workspace: Workspace, policy: Policy, since: float) -> Document:
         reach.servers(record.tools),
         record.decisions(),
         record.busiest_rules(),
-        record.checks(_fingerprint(workspace, policy) if record.outcomes else ""),
+        record.checks(warm.fingerprint(workspace, policy) if record.outcomes else ""),
         record.interruptions(),
     ]
     return Document("agentguard report", sections)
@@ -46,10 +44,3 @@ def _set_up(workspace: Workspace, policy: Policy, since: float) -> Section:
         *([f.level.title(), Quote(f.message)] for f in findings if f.level != "ok"),
     ]
     return Section("Set-up", ["", ""], rows)
-
-
-def _fingerprint(workspace: Workspace, policy: Policy) -> str:
-    try:
-        return scan(workspace, policy.undo).fingerprint
-    except (OSError, GuardError):
-        return ""

@@ -8,7 +8,7 @@ import signal
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent import futures
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from agentguard.base.errors import Deadline
@@ -39,8 +39,7 @@ class Outcome(NamedTuple):
 
 def outcomes(calls: Iterable[str], root: str, suggest: bool) -> Iterator[tuple[str, Outcome]]:
     """Each call, a payload as JSON, with its outcome. Only a few batches are held at a time."""
-    quiet = signal.SIGINT, signal.SIG_IGN
-    with futures.ProcessPoolExecutor(WORKERS, initializer=signal.signal, initargs=quiet) as pool:
+    with futures.ProcessPoolExecutor(WORKERS, initializer=_start_worker) as pool:
         pending: deque[tuple[list[str], futures.Future[list[Outcome]]]] = deque()
         for batch in _batches(calls):
             pending.append((batch, pool.submit(_judge_all, batch, root, suggest)))
@@ -62,6 +61,12 @@ def _batches(calls: Iterable[str]) -> Iterator[list[str]]:
 
 _remembered: dict[int, Outcome] = {}
 _project = cache(open_project)  # One workspace for all calls, so that its secrets are read once.
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+    # Resolving the same few paths again is half the time of a file tool's call.
+    os.path.realpath = lru_cache(4096)(os.path.realpath)  # type: ignore[assignment]
 
 
 def _judge_all(calls: list[str], root: str, suggest: bool) -> list[Outcome]:

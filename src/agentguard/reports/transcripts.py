@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from agentguard.base.errors import GuardError
 from agentguard.base.payload import Payload
 from agentguard.install.settings import client_folder
 from agentguard.workspace.places import Workspace
@@ -19,9 +20,11 @@ MAX_FOLDER_NAME = 200  # The client cuts a longer name and adds a hash.
 
 def find_transcripts(workspace: Workspace, paths: Sequence[Path]) -> list[Path]:
     """Those under the paths, or else those of conversations that began in this project."""
+    if odd := [path for path in paths if not (path.is_file() or path.is_dir())]:
+        raise GuardError(f"{odd[0]} is not a file or a folder.")
     if paths:
         found = (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path] for path in paths)
-        return [file for files in found for file in files]
+        return [file for files in found for file in files if file.is_file()]
     names = {re.sub(r"[^A-Za-z0-9]", "-", tree)[:MAX_FOLDER_NAME] for tree in workspace.trees}
     files = {f for name in names for f in client_folder().glob(f"projects/{name}*/**/*.jsonl")}
     # The folder's name is ambiguous: `shop/api` and `shop-api` share one.
@@ -62,6 +65,8 @@ class Reader:
             for block in _tool_uses(record):
                 if (identity := hash(str(block.get("id") or block))) not in self.seen:
                     self.seen.add(identity)
+                    if block["name"] == "Bash":  # It would keep repeats from being recognised.
+                        block["input"].pop("description", None)
                     call = Payload.for_call(block["name"], block["input"], cwd, agent_type=agent)
                     yield json.dumps(call.fields)
 
