@@ -68,7 +68,7 @@ class Agent:
         self.world = world
         self.cwd = world.project
         self.fields = {}
-        self.env = dict(TOOLCHAINS)
+        self.env = TOOLCHAINS | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # For speed.
 
     def begin(self, files):
         """Commit the project and start the conversation."""

@@ -150,6 +150,12 @@ def test_feedback_is_short(agent):
         ("a.json", '\n{"a": }', '\ufeff{"a": 1}\r\n', "a.json:2: invalid JSON"),
         ("tsconfig.json", '{"a": /* b */ }', '// a\n{"a": "//",}', "tsconfig.json:1: invalid JSON"),
         ("a.toml", "a = 1\nb =\n", "\ufeffa = 1\r\n", "a.toml:2: invalid TOML"),
+        (
+            "b.yml",
+            "a: ${{ b }}\n c: 2\n",
+            "{{ if .a }}\nb: 1\n{{ end }}\n",
+            "b.yml:2: invalid YAML",
+        ),
         ("a.yml", "a: 1\n b: 2\n", "a: !Ref b\n---\nc: 1\n", "a.yml:2: invalid YAML"),
     ],
 )
@@ -325,3 +331,9 @@ def test_what_a_switch_of_branch_brings_is_not_the_agents_work(agent):
     for heard in agent.bash("echo new >> a.py && git commit -am New"), agent.stop():
         assert "`new`" in heard.agent
         assert "`old`" not in heard.agent
+
+
+def test_a_module_that_exits_when_imported_fails_its_tests(agent):
+    assert (
+        "SystemExit: 0" in agent.begin(SHOP).write("src/shop/cart.py", "raise SystemExit(0)").agent
+    )

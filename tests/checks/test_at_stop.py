@@ -279,3 +279,11 @@ def test_a_new_failure_is_not_called_old_where_the_project_is_installed(agent):
     agent.env["PYTHONPATH"] = str(agent.cwd / "lib")
     agent.begin(files).world.write({"lib/shop/cart.py": BROKEN_CART})
     assert "Fix this before you stop" in agent.stop().agent
+
+
+def test_an_explained_skip_does_not_hold_again_when_its_line_moves(agent):
+    skip = "@pytest.mark.skip\ndef test_{}(): ...\n".format
+    agent.begin(SHOP | suite("true"))
+    for text, status in (skip("a"), 2), ("\n" + skip("a"), 0), (skip("a") + skip("b"), 2):
+        agent.world.write({"tests/test_new.py": f"import pytest\n{text}"})
+        assert agent.stop().status == status

@@ -229,3 +229,25 @@ def test_vue_tsc_takes_the_place_of_tsc(agent):
     agent.begin(IGNORE | files | {"tsconfig.json": config})
     heard = agent.write("A.vue", '<script setup lang="ts">\nconst a: number = "";\n</script>\n')
     assert "A.vue:2: TS2322" in heard.agent
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param(package("node --test"), marks=needs("node")),
+        pytest.param({"go.mod": GO["go.mod"], "a.go": "package a\n"}, marks=needs("go")),
+        pytest.param(IGNORE | RUST | {"src/lib.rs": ""}, marks=needs("cargo")),
+    ],
+)
+def test_a_runner_that_succeeds_with_no_tests_is_not_green(agent, files):
+    agent.begin(files).world.write({"a.txt": ""})
+    assert "unverified: no tests were found" in agent.stop().user
+
+
+@needs("node", "vitest")
+def test_vitest_fails_on_an_error_outside_any_test(agent):
+    test = "import {test} from 'vitest';\nimport './add';\n"
+    test += "test('waits', () => new Promise(done => setTimeout(done, 20)));\n"
+    agent.begin(package("vitest") | {"add.js": ADD, "add.test.js": test})
+    heard = agent.write("add.js", "Promise.reject(new Error('boom'));\n")
+    assert "Unhandled Rejection: Error: boom" in heard.agent

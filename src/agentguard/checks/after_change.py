@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from agentguard.checks.detect import lint_jobs, test_jobs
 from agentguard.checks.earlier import Earlier
+from agentguard.checks.job import Job, Result
 from agentguard.checks.run import Runner
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentguard.checks.job import Job, Result
-    from agentguard.checks.start import Memory
-    from agentguard.policy.load import Policy
-    from agentguard.state.change import Change
-    from agentguard.state.tree import Tree
+from agentguard.checks.start import Memory
+from agentguard.policy.load import Policy
+from agentguard.state.change import Change
+from agentguard.state.tree import Tree
 
 MAX_FILES = 500  # A larger change is a checkout or a generator's work, and waits for Stop.
 

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from agentguard.base.terminal import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentguard.checks.job import Finding, Result
+from agentguard.checks.job import Finding, Result
 
 MAX_CHARACTERS = 1800
 MAX_NAMES = 5
+SILENT = "It failed or crashed, and printed nothing."
 
 
 def failures(results: list[Result], room: int = MAX_CHARACTERS) -> str:
@@ -44,14 +42,16 @@ def name_of(result: Result, finding: Finding) -> str:
     return result.job.name if finding.is_raw else str(finding)
 
 
-def unverified(results: list[Result]) -> list[str]:
-    return [
-        f"{printable(r.job.name)} could not check: {printable(r.why)}" for r in results if r.why
-    ]
+def gaps(results: list[Result], need_tests: bool = True) -> list[str]:
+    """Why these results, though nothing failed, are not green."""
+    found = [printable(f"{r.job.name} could not check: {r.why}") for r in results if r.why]
+    if need_tests and all(result.outcome == "empty" for result in results if result.job.is_test):
+        found.append("no tests were found. Name their command in [stop] run")
+    return found
 
 
 def _lines(findings: list[Finding]) -> list[str]:
-    lines = [line for finding in findings for line in str(finding).split("\n")]
+    lines = [line for finding in findings for line in (str(finding) or SILENT).split("\n")]
     return [f"  {printable(line.expandtabs(2))}" for line in lines]
 
 

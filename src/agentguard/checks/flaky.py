@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from agentguard.checks.blame import narrowed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentguard.checks.job import Finding, Job, Result
-    from agentguard.checks.run import Runner
+from agentguard.checks.job import Finding, Job, Result
+from agentguard.checks.run import Runner
 
 MAX_RETRIES = 5  # More than one only where a retry has already turned out otherwise.
 

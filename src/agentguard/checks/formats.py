@@ -1,4 +1,4 @@
-"""Turns a failed command's output into findings."""
+"""Turns a command's exit status and output into a result."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from agentguard.checks.project import Project, upwards
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from typing import Any
 
 MAX_MESSAGE = 240
@@ -19,25 +20,22 @@ MAX_RAW = 1200
 NO_TESTS_COLLECTED = 5  # pytest's and unittest's exit status.
 
 
-def read_failure(job: Job, project: Project, status: int, output: str, report: str) -> Result:
-    """What a non-zero exit means."""
+def read_result(job: Job, project: Project, status: int, output: str, report: str) -> Result:
+    if status == 0:
+        return Result(job, "empty" if _search(job.tool["empty"], output) else "passed")
     found = _read_machine_format(job, report or output)
     is_complete = found and status == 1 and job.tool.get("reader") != "go"
     if not found or job.tool.get("reader") == "go":  # Go's build errors are not JSON.
         found += _read_text(job, project, output, named_tests=bool(found))
-    if not (is_complete or any(each.test for each in found)):
-        import re
-
-        if cause := re.search(FORMATS["cannot_run"], output[-20 * MAX_RAW :], re.MULTILINE):
-            return Result(job, "unverified", why=brief(cause[0]))
+    has_run = is_complete or any(each.test for each in found)
+    if not has_run and (cause := _search(FORMATS["cannot_run"], output[-20 * MAX_RAW :])):
+        return Result(job, "unverified", why=brief(cause[0]))
     if found:
         unique = {str(each): each for each in (_placed(job, project, each) for each in found)}
         return Result(job, "failed", list(unique.values()))
-    import re
-
     output = plain(output).replace(f"{project.top}/", "").strip()
     is_pytest = status == NO_TESTS_COLLECTED and "pytest" in job.command()
-    if is_pytest or (status in (1, 5) and re.search(FORMATS["no_tests"], output, re.MULTILINE)):
+    if is_pytest or (status in (1, 5) and _search(FORMATS["no_tests"], output)):
         return Result(job, "empty")
     tail = output[-MAX_RAW:].partition("\n")[2] if len(output) > MAX_RAW else output
     if status in (126, 127) or not (job.is_test or "own" in job.tool):
@@ -45,6 +43,12 @@ def read_failure(job: Job, project: Project, status: int, output: str, report: s
     if report and job.files and status == 1:
         return Result(job, "passed")  # No test failed: a few tests miss any coverage target.
     return Result(job, "failed", [Finding(tail or output[-MAX_RAW:])])
+
+
+def _search(pattern: str, text: str) -> re.Match[str] | None:
+    import re  # A linter's JSON needs none.
+
+    return re.search(pattern, text, re.MULTILINE)
 
 
 def plain(text: str) -> str:
@@ -151,6 +155,8 @@ def _read_junit(text: str) -> list[Finding]:
             message, lines = problem.get("message", ""), (problem.text or "").split("\n")
             if message == "collection failure":
                 message = " ".join(line[1:] for line in lines if line.startswith("E ")) or message
+            elif message == "internal error":
+                message = (problem.text or message).strip().rpartition("\n")[2]
             places = [line.split(":")[1] for line in lines if line.startswith(f"{file}:")]
             number = next((int(place) for place in reversed(places) if place.isdecimal()), 0)
             found.append(Finding(message, file, number, test))

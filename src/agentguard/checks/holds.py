@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from agentguard.checks.feedback import MAX_CHARACTERS, failures, listed, name_of
-from agentguard.checks.whole import gaps
+import re
+from collections import Counter
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentguard.base.payload import Payload
-    from agentguard.checks.job import Result
-    from agentguard.checks.start import Memory
+from agentguard.checks.feedback import MAX_CHARACTERS, failures, gaps, listed, name_of
+from agentguard.checks.job import Result
+from agentguard.checks.start import Memory
 
 MAX_STALLED_HOLDS = 3
 MAX_HOLDS = 8
 
 
-def judge(
-    results: list[Result], weakened: list[str], payload: Payload, memory: Memory
-) -> tuple[str, list[str]]:
+def judge(results: list[Result], weakened: list[str], memory: Memory) -> tuple[str, list[str]]:
     """Why the agent must go on (empty if it may stop), and the lines for the user."""
     red = [name_of(result, finding) for result in results for finding in result.findings]
     old = [(result, finding) for result in results if result.job.is_test for finding in result.old]
     flaky = [name_of(result, finding) for result in results for finding in result.flaky]
-    holds, stalled = _counts(results, payload, memory)
+    failing = {identity for result in results for identity in result.failing}
+    holds, stalled = _counts(failing, memory)
 
     asks = []
     if memory.add("told", [f"old {finding.identity}" for _, finding in old]):
@@ -31,7 +28,9 @@ def judge(
             f"{listed([str(finding) or result.job.name for result, finding in old])}\n"
             "Fix them if that is part of the task. Otherwise tell the user, and stop."
         )
-    if memory.add("told", weakened):
+    # A skip that has moved to another line is no news, but a second one is.
+    kinds = Counter(re.sub(r":\d+ now has", "", text) for text in weakened)
+    if memory.add("told", [f"{kind} {n}" for kind in kinds for n in range(kinds[kind])]):
         asks.append(
             f"The checks are weaker than when this conversation began: {listed(weakened)}\n"
             "Restore them, or explain each change to the user."
@@ -40,11 +39,10 @@ def judge(
         room = MAX_CHARACTERS - sum(map(len, asks))
         asks.insert(0, f"The checks are red. Fix this before you stop.\n{failures(results, room)}")
     if asks and holds < MAX_HOLDS:
-        failing = [finding.identity for result in results for finding in result.findings]
-        count = {"holds": holds + 1, "stalled": stalled + bool(red), "failing": failing[:1000]}
-        memory.save(holds=count | {"prompt": payload.prompt_id})
+        count = {"holds": holds + 1, "stalled": stalled + bool(red), "failing": [*failing][:1000]}
+        memory.save(holds=count | {"prompt": memory.payload.prompt_id})
     # With no count of its own, the gate holds only once.
-    if holds >= MAX_HOLDS or (memory.problem and payload.fields.get("stop_hook_active")):
+    if holds >= MAX_HOLDS or (memory.problem and memory.payload.fields.get("stop_hook_active")):
         asks = []
 
     lines = []
@@ -64,10 +62,9 @@ def judge(
     return "\n".join(asks), lines
 
 
-def _counts(results: list[Result], payload: Payload, memory: Memory) -> tuple[int, int]:
+def _counts(failing: set[str], memory: Memory) -> tuple[int, int]:
     """The holds so far for this prompt: in all, and since a failure last went away."""
     count = memory.facts.get("holds")
-    if not count or count["prompt"] != payload.prompt_id:
+    if not count or count["prompt"] != memory.payload.prompt_id:
         return 0, 0
-    failing = {finding.identity for result in results for finding in result.findings}
     return count["holds"], count["stalled"] if failing.issuperset(count["failing"]) else 0

@@ -112,6 +112,10 @@ class Result:
         self.old: list[Finding] = []  # Taken from `findings`: there before the change.
         self.flaky: list[Finding] = []  # Taken from `findings`: gone on a retry.
 
+    @property
+    def failing(self) -> set[str]:
+        return {finding.identity for finding in self.findings}
+
     def set_aside(self, old: set[Finding]) -> None:
         self.old = [finding for finding in self.findings if finding in old]
         self.findings = [finding for finding in self.findings if finding not in old]

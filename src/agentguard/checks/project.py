@@ -8,11 +8,8 @@ from agentguard.base.errors import GuardError
 from agentguard.base.files import read_text
 from agentguard.base.lean import load_json
 from agentguard.checks.catalog import KNOWN, LANGUAGES, is_foreign, is_test
+from agentguard.state.tree import Tree
 from agentguard.workspace.git import git
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentguard.state.tree import Tree
 
 MAX_SOURCE_BYTES = 10_000_000
 

@@ -7,19 +7,16 @@ import time
 
 from agentguard.base.errors import GuardError, one_line
 from agentguard.base.files import read_text
+from agentguard.base.payload import Payload
 from agentguard.checks import records
 from agentguard.checks.environment import environment, find_command
 from agentguard.checks.job import Job, Result
 from agentguard.checks.process import MAX_OUTPUT_BYTES, Scratch, run_program
 from agentguard.checks.project import Project
 from agentguard.state import audit
+from agentguard.state.tree import Tree
+from agentguard.workspace.places import Workspace
 from agentguard.workspace.secrets import secrets_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agentguard.base.payload import Payload
-    from agentguard.state.tree import Tree
-    from agentguard.workspace.places import Workspace
 
 
 class Runner:
@@ -104,7 +101,7 @@ class Runner:
             streams = f"{scratch}/input", f"{scratch}/output"
             folder = os.path.join(project.top, job.folder)
             status = run_program(program + words, folder, env, *streams, deadline)
-            if status == 0:
+            if status == 0 and "empty" not in job.tool:
                 if job.tool.get("reader") == "junit" and not os.path.exists(places["report"]):
                     raise GuardError("something ended it before it could report")
                 return Result(job, "passed"), ""
@@ -114,9 +111,9 @@ class Runner:
             )
         if status is None:
             return Result(job, "timeout"), output
-        from agentguard.checks.formats import read_failure
+        from agentguard.checks.formats import read_result
 
-        return read_failure(job, project, status, output, report), output
+        return read_result(job, project, status, output, report), output if status else ""
 
     def _record(self, result: Result, fingerprint: str, output: str) -> None:
         command = self.hide(result.job.command())

@@ -62,7 +62,7 @@ def _yaml_errors(path: str, text: str) -> list[Finding]:
         # Composed and not loaded, so that an application's own tags pass.
         list(yaml.compose_all(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
     except yaml.YAMLError as error:
-        if "{%" in text or "{{-" in text or "<%" in text:
+        if any(sign in text for sign in ("{%", "<%", "{{-", "{{ end", "{{end")):
             return []  # A template, which is YAML only once it is filled in.
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or error

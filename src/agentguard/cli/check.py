@@ -10,9 +10,8 @@ import click
 from agentguard.base.errors import Deadline
 from agentguard.base.terminal import printable
 from agentguard.checks.by_hand import check_by_hand
-from agentguard.checks.feedback import name_of
+from agentguard.checks.feedback import gaps, name_of
 from agentguard.checks.job import Job, Result
-from agentguard.checks.whole import gaps
 from agentguard.cli.output import styled
 
 MEANINGS = {"passed": "good", "failed": "bad"}

@@ -84,7 +84,7 @@ def _report(
         return None
     if text := feedback.failures(results):
         _tell_agent(reply, f"agentguard: the change was made, and it broke these checks.\n{text}")
-    for line in memory.add("told", feedback.unverified(results)):
+    for line in memory.add("told", feedback.gaps(results, need_tests=False)):
         reply.tell_user(f"agentguard: unverified: {line}")
     return " ".join(finding.identity for result in results for finding in result.findings)
 
