@@ -26,9 +26,11 @@ def test_a_missing_git(world, monkeypatch):
         git.git(".", "status")
 
 
-def test_a_hanging_git(world, monkeypatch):
+def test_a_hanging_git_is_waited_for_once(world, monkeypatch):
     world.write({"bin/git": "#!/bin/sh\n/bin/sleep 60\n"})
-    monkeypatch.setenv("PATH", str(world.project / "bin"))
     monkeypatch.setattr(git, "TIMEOUT_SECONDS", 0.1)
-    with pytest.raises(GuardError, match="no answer"):
-        git.git(".", "status")
+    monkeypatch.setattr(git, "_timeouts", [])
+    for path in str(world.project / "bin"), world.env["PATH"]:
+        monkeypatch.setenv("PATH", path)
+        with pytest.raises(GuardError, match="no answer"):
+            git.git(".", "status")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from agentguard.base.errors import GuardError
 from agentguard.base.files import home_folder, read_text
@@ -10,8 +11,12 @@ from agentguard.base.lean import signal
 from agentguard.workspace.places import Workspace, find_checkout, git_folders
 
 TIMEOUT_SECONDS = 5
+REST_SECONDS = 30  # After a timeout, since a second wait would pass the hook's deadline.
+NO_ANSWER = f"git gave no answer in {TIMEOUT_SECONDS} seconds"
 INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "protocol.allow": "never"}
 LFS_OFF = {f"filter.lfs.{key}": "" for key in ("clean", "smudge", "process", "required")}
+
+_timeouts: list[float] = []
 
 
 def main_tree(workspace: Workspace) -> str:
@@ -31,6 +36,8 @@ def git(
     """Git's exit status and output. Spawned directly: importing `subprocess` takes longer."""
     import select
 
+    if _timeouts and time.monotonic() < _timeouts[-1] + REST_SECONDS:
+        raise GuardError(NO_ANSWER)
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env.update(GIT_OPTIONAL_LOCKS="0", GIT_NO_LAZY_FETCH="1", GIT_TERMINAL_PROMPT="0", LC_ALL="C")
     settings = {**INERT, **(config or {})}
@@ -55,7 +62,8 @@ def git(
         try:
             while not chunks or chunks[-1]:
                 if not select.select([output], [], [], TIMEOUT_SECONDS)[0]:
-                    raise GuardError(f"git gave no answer in {TIMEOUT_SECONDS} seconds")
+                    _timeouts.append(time.monotonic())
+                    raise GuardError(NO_ANSWER)
                 chunks.append(output.read(1 << 16))
         except BaseException:
             os.killpg(pid, signal.SIGKILL)
