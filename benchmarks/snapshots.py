@@ -1,5 +1,6 @@
 """What a snapshot adds to a call, and `log` and `undo` on small and large state."""
 
+import shutil
 import sys
 import time
 
@@ -55,7 +56,8 @@ def snapshots(world, files):
         time.sleep(0.03)  # As between real calls. A file that is newer is read twice.
         return float(python(world, SNAPSHOT))
 
-    row(f"First snapshot, {files:,} files", snapshot(10))
+    shutil.rmtree(world.home / ".local/state/agentguard/projects")
+    row(f"First snapshot, which `init` takes, {files:,} files", snapshot(10))
     jobs = {
         "`git status`": lambda _: world.run("git", "--no-optional-locks", "status"),
         "Snapshot, ten dirty files, none changed": lambda _: snapshot(),
