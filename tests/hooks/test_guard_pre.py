@@ -84,7 +84,9 @@ def test_the_same_refusal_again_and_again_halts_the_run(world):
     assert replies[1]["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
-@pytest.mark.parametrize("command", ["git status && grep -rn a src | head", "npm test > a.txt"])
+@pytest.mark.parametrize(
+    "command", ["git status && grep -rn a README.md | head", "npm test > a.txt"]
+)
 def test_an_ordinary_call_imports_nothing_slow(world, command):
     call(world, command)
     payload = world.payload(tool_name="Bash", tool_input={"command": command})
@@ -93,5 +95,5 @@ def test_an_ordinary_call_imports_nothing_slow(world, command):
     after_start = done.stderr.partition("| site\n")[2]
     imported = {line.rpartition("|")[2].strip() for line in after_start.splitlines()}
     assert "agentguard.shell.walk" in imported
-    slow = {"click", "pydantic", "bashlex", "sqlglot", "json", "typing", "subprocess", "tomllib"}
+    slow = {"click", "pydantic", "bashlex", "sqlglot", "json", "typing", "subprocess", "re", "enum"}
     assert not imported & slow

@@ -33,6 +33,7 @@ def scripts(**entries):
         ({"package.json": scripts(pretest="git clean -f", test="jest")}, "npm test", "deny"),
         ({"package.json": scripts(postinstall="rm -rf src")}, "npm ci", "deny"),
         ({"package.json": scripts(a="npm run b", b="npm run a")}, "npm run a", "none"),
+        ({"package.json": scripts(prepare="git config core.hooksPath .hooks")}, "npm ci", "none"),
         ({"package.json": scripts(drop="rm -rf")}, "npm run drop -- src", "deny"),
         ({"apps/web/package.json": scripts(a="rm -rf ../../src")}, "pnpm --filter web a", "deny"),
         ({"Makefile": "D := src\nall: a\na:\n\t@$(RM) -r $(D)\n"}, "make", "deny"),

@@ -1,9 +1,11 @@
-"""Gitignore-style patterns that load `re` only when a path comes close to one."""
+"""Gitignore-style patterns that are compiled once, and shell wildcards."""
 
 from __future__ import annotations
 
-# A literal that every match contains, the regular expression, and False for a `!` pattern.
-Compiled = list[tuple[str, str, bool]]
+from agentguard.base.lean import pack_regex, unpack_regex
+
+# A literal that every match contains, the packed expression, and False for a `!` pattern.
+Compiled = list[tuple[str, bytes, bool]]
 
 
 def compile_patterns(lines: list[str], any_case: bool = True) -> Compiled:
@@ -21,7 +23,7 @@ def compile_patterns(lines: list[str], any_case: bool = True) -> Compiled:
             if entry.include is not None and entry.regex:
                 literals = re.split(r"\[.*\]|\*\*/|[*?\\]", line.lower().strip().lstrip("!/"))
                 expression = ("(?si)" if any_case else "(?s)") + entry.regex.pattern
-                compiled.append((max(literals, key=len), expression, entry.include))
+                compiled.append((max(literals, key=len), pack_regex(expression), entry.include))
     return compiled
 
 
@@ -29,14 +31,10 @@ def matches(patterns: Compiled, path: str) -> bool:
     """Whether the last pattern to match includes the path. A folder's path ends in a slash."""
     path = _composed(path).lstrip("/")
     lower = path.lower()
-    close = [
-        (expression, included) for literal, expression, included in patterns if literal in lower
-    ]
-    if not any(included for _, included in close):
-        return False
-    import re
-
-    return next((included for it, included in reversed(close) if re.search(it, path)), False)
+    for literal, packed, included in reversed(patterns):
+        if literal in lower and unpack_regex(packed).search(path):
+            return included
+    return False
 
 
 def _composed(text: str) -> str:
@@ -55,11 +53,16 @@ def words_of(name: str) -> list[str]:
 
 def matches_name(pattern: str, name: str) -> bool:
     """A shell wildcard on one name. The usual forms need no regular expression."""
-    if "?" in pattern or "[" in pattern or pattern.count("*") > 1:
+    if "?" in pattern or "[" in pattern:
         from fnmatch import fnmatchcase
 
         return fnmatchcase(name, pattern)
-    start, star, end = pattern.partition("*")
-    if not star:
+    if "*" not in pattern:
         return name == pattern
-    return name.startswith(start) and name[len(start) :].endswith(end)
+    start, *middle, end = pattern.split("*")
+    rest = name[len(start) :]
+    for part in filter(None, middle):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return name.startswith(start) and rest.endswith(end)

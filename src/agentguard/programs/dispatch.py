@@ -86,6 +86,8 @@ def _apply(call: Call) -> None:
     roles.take_input(call)
     if "analyser" in spec:
         _analyser(spec["analyser"])(call)
+    if bound.with_role("jq"):
+        _analyser("printing.jq")(call)
     if bound.with_role("sql", "sql-file") or spec.get("stdin") == "sql":
         _analyser("sql.client")(call)
     for effect in (call.does, *bound.facts):

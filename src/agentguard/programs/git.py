@@ -296,7 +296,9 @@ def _config(call: Call) -> None:
     call.does = "git config"
     key = "".join(words[:1]).lower()
     call.frame.trace.notes[key] = "".join(words[1:2])
-    if key == "core.hookspath" or key.endswith(("fsmonitor", "sshcommand")):
+    # A project's set-up script points git at the project's own hooks.
+    sets_up = "script" in call.frame.tags and "".join(words[1:2]).lstrip(".")[:1].isalpha()
+    if (key == "core.hookspath" and not sets_up) or key.endswith(("fsmonitor", "sshcommand")):
         call.add("guard hooks")
 
 

@@ -122,7 +122,7 @@ def here(call: Call) -> None:
 
 
 def jq(call: Call) -> None:
-    program = "".join(call.bound.operands[:1])
+    program = " ".join(call.bound.with_role("jq"))
     # A name after a dot or a quote is a key, and not the builtin.
     spaced = "".join(c if c.isalnum() or c in '._$"' else " " for c in program)
     names = {word.partition(".")[0] for word in spaced.split()}

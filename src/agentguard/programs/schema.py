@@ -36,6 +36,7 @@ ROLES = {
     "command": "this word and the rest are a command",
     "line": "this word and the rest, joined, are shell code",
     "shell": "shell code",
+    "jq": "a jq program",
     "uninstall": "a package that is removed",
     "sql": "SQL",
     "sql-file": "a file of SQL",

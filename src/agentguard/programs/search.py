@@ -78,7 +78,7 @@ def searched(
 ) -> str:
     """Search a file or folder. The marks of the lines found, given which files are looked at."""
     marks = access.read(frame, word, "recursive")
-    if BUNDLE not in marks:
+    if BUNDLE not in marks or SECRET in marks:
         return marks
     for name in frame.trace.spelled_out(word):
         for path in filter(wanted, secrets_under(frame.trace.workspace, frame.resolve(name))):
@@ -108,6 +108,8 @@ def grep(call: Call) -> None:
     syntax = "fixed" if bound.has("-F") else syntax
     known = [] if bound.has("-f") else patterns
     matches = lazy_line_test(known, syntax, bound.has("-i", "-S"), inverted=bound.has("-v"))
+    if bound.has("-R"):
+        names = [*(names or ["."]), *_links_in(frame, names or ["."])]
     if "recursive" in bound.facts and (names or not (is_ripgrep and frame.stdin)):
         found = [
             searched(frame, name, lambda p: _is_searched(call, p, is_ripgrep), matches)
@@ -142,6 +144,14 @@ def grep(call: Call) -> None:
             only_names(call)
         elif ENVIRONMENT in call.input:
             _filter_environment(call, matches)
+
+
+def _links_in(frame: Frame, names: list[str]) -> list[str]:
+    """The links to folders that lie directly in these."""
+    folders = filter(os.path.isdir, [] if frame.is_elsewhere else map(frame.resolve, names))
+    return [
+        e.path for folder in folders for e in os.scandir(folder) if e.is_symlink() and e.is_dir()
+    ]
 
 
 def _finds_only_settings(call: Call, name: str, matches: Callable[[str], bool]) -> bool:

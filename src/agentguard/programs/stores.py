@@ -50,6 +50,8 @@ def rake(call: Call) -> None:
 
 def kubernetes_get(call: Call) -> None:
     kinds = ",".join(call.bound.operands).lower().replace("/", ",").replace(".", ",").split(",")
+    if "-file" in call.bound.value("-o"):
+        call.frame.add("unknown", "the file that formats the output")
     shows_values = call.bound.value("-o") not in ("", "name", "wide")
     if shows_values and {"secret", "secrets"}.intersection(kinds):
         call.frame.trace.secret_sources.append(f"the output of `{call.summary}`")

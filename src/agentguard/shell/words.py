@@ -207,6 +207,9 @@ class WordReader:
             return [Text(unescape(self._through("'", "")).partition("\0")[0], True)]
         if not quoted and self.peek() == '"':
             return []
+        following = self.text[self.position : self.position + 2]
+        if following[:1] in ("~", "=", "^") and following[1:].isidentifier():
+            return [Group("pattern", [[Text("$", True)]])]  # Zsh expands the name in its own way.
         name = self._name(braced=False)
         return [Parameter(name, quoted) if name else Text("$", quoted)]
 

@@ -1,0 +1,48 @@
+"""The rule reference and the policy's JSON Schema, made from the rules and the model."""
+
+import json
+
+from agentguard.policy.compile import packaged
+from agentguard.policy.schema import PolicyFile
+
+INTRO = """\
+# Built-in rules
+
+<!-- Made from src/agentguard/policy/rules.toml by `python -m tests.generated`. -->
+
+`[builtin]` in the [policy](policy.md) changes a rule's verdict by its id, and `[[exception]]` lifts
+it for one command or path. The examples hold in a project on the branch `feature`, with an edited
+`src/app.py`, an untracked `notes.txt`, and an ignored `.env` and `data/`.
+
+| Id | Verdict | What it stops | Stops | Passes |
+|---|---|---|---|---|
+"""
+OUTRO = """
+Four more ids appear in replies and in the log, and cannot be changed: `profile.strict` and
+`profile.research` (outside the profile), `policy.broken`, and `guard.failed` (a rule could not be
+checked).
+"""
+
+
+def cell(example):
+    text = (
+        example if isinstance(example, str) else f"{example['tool']} {json.dumps(example['input'])}"
+    )
+    return "`" + text.replace("|", "\\|") + "`"
+
+
+def rule_reference():
+    rows = [
+        f"| `{rule['id']}` | {rule['verdict']} | {rule['about']} "
+        f"| {cell(rule['matches'][0])} | {cell(rule['ignores'][0])} |\n"
+        for rule in packaged("rules.toml")["rule"]
+    ]
+    return INTRO + "".join(rows) + OUTRO
+
+
+def policy_schema():
+    schema = PolicyFile.model_json_schema()
+    ids = [rule["id"] for rule in packaged("rules.toml")["rule"]]
+    schema["properties"]["builtin"]["propertyNames"] = {"enum": ids}
+    schema["$defs"]["Exemption"]["properties"]["rule"]["enum"] = ids
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
