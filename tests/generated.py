@@ -8,6 +8,7 @@ import click
 from agentguard import __version__
 from agentguard.cli.main import main
 from agentguard.install import entries
+from tests.reference import policy_schema, rule_reference
 
 ROOT = Path(__file__).parents[1]
 CLI_INTRO = """\
@@ -56,6 +57,8 @@ def as_json(value):
 
 
 FILES = {
+    "docs/rules.md": rule_reference,
+    "schema/agentguard.schema.json": lambda: as_json(policy_schema()),
     "settings.example.json": lambda: as_json(entries.entries()),
     "hooks/hooks.json": lambda: as_json(entries.entries(entries.plugin_command)),
     ".claude-plugin/plugin.json": lambda: as_json(plugin_manifest()),

@@ -19,6 +19,7 @@ SECONDS = 1
 def run(argv):
     silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     env = os.environ | {"PATH": f"{HOME}/markers:{os.environ['PATH']}", "TMPPREFIX": f"{HOME}/zsh"}
+    env["FUNCNEST"] = "6"  # A slip can make a function call itself.
     process = subprocess.Popen(argv, start_new_session=True, env=env, **silent)
 
     def end():

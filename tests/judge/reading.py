@@ -16,13 +16,19 @@ def judge_reading(world, shell, seeds):
     write_files(world.home, {f"markers/{name}": script for name in MARKERS})
     counts, misses = Counter(), []
     for start in range(0, len(seeds), BATCH):
-        programs = [program(seed) for seed in seeds[start : start + BATCH]]
-        decisions = [decision(world, text) for text in programs]
-        ran = observe(world, {"watch": "markers", "shell": shell, "commands": programs})
-        for text, found, markers in zip(programs, decisions, ran, strict=True):
-            is_incomplete = any(f.rule.startswith("shell.") for f in found.findings)
-            missed = set(markers) - {command.name for command in found.commands}
-            counts.update(programs=1, markers=len(markers), incomplete=is_incomplete)
-            if missed and not is_incomplete:
+        decisions = {
+            text: decision(world, text) for text in map(program, seeds[start : start + BATCH])
+        }
+        # An incomplete reading asks, so there is nothing in it to compare.
+        complete = [text for text, found in decisions.items() if not _is_incomplete(found)]
+        ran = observe(world, {"watch": "markers", "shell": shell, "commands": complete})
+        counts.update(programs=len(seeds[start : start + BATCH]), complete=len(complete))
+        for text, markers in zip(complete, ran, strict=True):
+            counts["markers"] += len(markers)
+            if missed := set(markers) - {command.name for command in decisions[text].commands}:
                 misses.append((sorted(missed), text))
     return counts, misses
+
+
+def _is_incomplete(found):
+    return any(finding.rule.startswith("shell.") for finding in found.findings)

@@ -16,7 +16,7 @@ def test_every_marker_that_runs_was_found(world, shell, count):
     counts, misses = judge_reading(world, shell, range(count))
     assert misses == []
     assert counts["markers"] > count
-    assert counts["incomplete"] < count / 2
+    assert counts["complete"] > count / 2
 
 
 def test_the_specs_read_only_examples_change_nothing(world):

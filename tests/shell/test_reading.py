@@ -31,6 +31,7 @@ def arguments(world, text):
         ("case b in a) probe a;; b) probe b;; esac", ["a", "b"]),
         ("cat <<E\n$(probe a)\nE\ncat <<'E'\n$(probe b)\nE", ["a"]),
         ("x='a[$(probe a)]'; echo $((x))", ["a"]),
+        ("some-test && x=a; probe ${x:-b}", ["a", "b"]),
         ("probe a # ; probe b", ["a"]),
     ],
 )
@@ -49,6 +50,7 @@ def test_words_expand_as_in_bash(shared_world, text, expected):
         'echo "${PWD/<(ls)/a}"',
         "a\0b",
         "a | ! b",
+        "{ls a}",
     ],
 )
 def test_what_cannot_be_read_says_so(text):

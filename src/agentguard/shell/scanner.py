@@ -18,6 +18,7 @@ from agentguard.shell.syntax import (
     Word,
     is_assignment,
     is_name,
+    plain_text,
 )
 from agentguard.shell.words import DIGITS, NAME_CHARACTERS, WordReader
 
@@ -184,6 +185,13 @@ class Scanner(WordReader):
         finally:
             node.variables = self.variables[first_variable:]
             self.found.append(node)
+        if (
+            words
+            and (name := plain_text(words[0][:1]))[:1] == "{"
+            and "," not in name
+            and "}" not in name
+        ):
+            raise Unreadable("shells differ on a brace that touches a command")
         if self.peek() == "(":
             if len(words) != 1 or node.assignments or node.redirects:
                 raise Unreadable("a parenthesis stands where bash allows none")

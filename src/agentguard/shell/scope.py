@@ -82,6 +82,9 @@ def alternatives(scope: Scope, names: list[str]) -> list[Scope]:
     for name in dict.fromkeys(names):
         values = scope.get(name, ())
         if len(values) > 1 and len(scopes) * len(values) <= MAX_COMBINATIONS:
-            # A use after `a && X=1` nearly always means the value, so UNSET only costs the allow.
-            scopes = [setting(one, name, v) for one in scopes for v in values if v != UNSET]
+            # A use after `a && X=1` nearly always means the value, unless it names a default.
+            kept = [
+                "" if v == UNSET else v for v in values if v != UNSET or f"default {name}" in names
+            ]
+            scopes = [setting(one, name, value) for one in scopes for value in kept]
     return scopes

@@ -96,8 +96,11 @@ class Shell(ControlFlow):
         expander = Expander(frame, self.walk)
         try:
             argv = self._argv(node, expander)
+            before = expander.frame.scope
             streams = Streams(node.redirects, expander)
-            inner = expander.frame.but(inputs=streams.inputs, outputs=streams.outputs)
+            # What a redirection assigns lasts for a builtin, and not for a program.
+            scope = merge(before, expander.frame.scope)
+            inner = expander.frame.but(scope=scope, inputs=streams.inputs, outputs=streams.outputs)
             if node.kind == "simple":
                 outcome = self._simple(node, argv, inner)
             else:

@@ -236,6 +236,8 @@ class WordReader:
         parameter.operator = next((token for token in [*OPERATORS, "*"] if self.take(token)), "")
         if not (parameter.name and parameter.operator):
             raise Unreadable("a ${...} has a form that bash does not know")
+        if parameter.operator[-1] in "-=":
+            self.variables.append(f"default {parameter.name}")
         start = self.position
         parameter.operand = self.parts("}", quoted or parameter.operator == ":")
         source = self.text[start : self.position].replace("\\\n", "") if quoted else ""
