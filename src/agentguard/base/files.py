@@ -51,6 +51,14 @@ def read_text(path: str, limit: int = 1_000_000) -> str | None:
     return None if data is None else data.decode(errors="replace").removeprefix("\ufeff")
 
 
+def text_or_nothing(path: str, limit: int = 1_000_000) -> str:
+    """For a file that only informs: "" if it cannot be read."""
+    try:
+        return read_text(path, limit) or ""
+    except (OSError, LimitError):
+        return ""
+
+
 def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
     """Readers see the old content or the new, never a part."""
     draft = f"{path}.{os.getpid()}.tmp"

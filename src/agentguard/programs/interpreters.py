@@ -68,6 +68,15 @@ def interpreter(call: Call) -> None:
     if bound.has("-m"):
         module, *arguments = bound.rest or [""]
         bound.rest = []
+        stem = module.replace(".", "/")
+        for name in (
+            f"{stem}.py",
+            f"{stem}/__main__.py",
+            f"src/{stem}.py",
+            f"src/{stem}/__main__.py",
+        ):
+            if os.path.isfile(call.frame.resolve(name)):
+                run_file(call, language, [name, *arguments])
         call.run(
             [module.partition(".")[0] if module.startswith("agentguard") else module, *arguments]
         )

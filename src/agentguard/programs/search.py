@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentguard.base.errors import GuardError
-from agentguard.base.files import read_text
+from agentguard.base.files import text_or_nothing
 from agentguard.base.marks import (
     BUNDLE,
     CREDENTIAL,
@@ -91,10 +90,7 @@ def searched(
 def _has_line(path: str, matches: Callable[[str], bool]) -> bool:
     if os.path.isdir(path):
         return any(_has_line(entry.path, matches) for entry in os.scandir(path) if entry.is_file())
-    try:
-        lines = (read_text(path) or "").splitlines()
-    except (OSError, GuardError):
-        return False
+    lines = text_or_nothing(path).splitlines()
     return any(matches(line) for line in lines if line.strip() and not line.startswith("#"))
 
 
@@ -166,7 +162,7 @@ def _finds_only_settings(call: Call, name: str, matches: Callable[[str], bool]) 
         return False
     secrets = secrets_of(frame.trace.workspace)
     secrets.learn([path])
-    lines = [line.partition("=") for line in (read_text(path) or "").splitlines() if matches(line)]
+    lines = [line.partition("=") for line in text_or_nothing(path).splitlines() if matches(line)]
     return bool(lines) and not any(
         is_secret_name(key) or "@" in value or not equals or secrets.found_in(key + equals + value)
         for key, equals, value in lines

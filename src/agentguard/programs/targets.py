@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import os
 
-from agentguard.base.errors import GuardError
-from agentguard.base.files import read_text
+from agentguard.base.files import text_or_nothing
+from agentguard.base.marks import is_known
 from agentguard.programs.call import Call
+from agentguard.programs.web import host_of
+from agentguard.workspace.secrets_values import settings
 
 # Variables that say what a command is aimed at, by the end of their name.
 SCOPE_VARIABLES = (
-    "ENV",
-    "ENVIRONMENT",
-    "PROFILE",
-    "CONTEXT",
-    "STAGE",
-    "WORKSPACE",
-    "HOST",
-    "URL",
-    "URI",
-    "KUBECONFIG",
-    "PROJECT",
-    "DATABASE",
-    "NAMESPACE",
+    *("ENV", "ENVIRONMENT", "PROFILE", "CONTEXT", "STAGE", "WORKSPACE", "HOST", "URL", "URI"),
+    *("KUBECONFIG", "PROJECT", "DATABASE", "NAMESPACE"),
 )
+READ_DATABASE_URL = """prisma drizzle-kit rails rake alembic flask django-admin manage.py sequelize
+typeorm knex dbmate diesel sqlx"""
 VARIABLES = {
     "aws": ("AWS_PROFILE", "AWS_DEFAULT_PROFILE"),
     "gcloud": ("CLOUDSDK_CORE_PROJECT", "CLOUDSDK_ACTIVE_CONFIG_NAME"),
@@ -40,6 +33,10 @@ def aim(call: Call) -> None:
     if call.bound.has("--context", "--kube-context", "--profile", "--project", "--host"):
         return
     call.aim_at(*map(call.variable, VARIABLES.get(call.name, ())))
+    if call.name in READ_DATABASE_URL.split() or (
+        call.name == "psql" and not is_known("".join(call.words))
+    ):
+        call.aim_at(_database_host(call))
     if selected := call.frame.trace.notes.get("selected scope"):
         call.aim_at(selected)
     elif call.name in ("kubectl", "oc", "helm", "flux", "k"):
@@ -59,7 +56,12 @@ def aim(call: Call) -> None:
 
 
 def _text(call: Call, word: str) -> str:
-    try:
-        return read_text(call.frame.resolve(word)) or ""
-    except (OSError, GuardError):
-        return ""
+    return text_or_nothing(call.frame.resolve(word))
+
+
+def _database_host(call: Call) -> str:
+    """Only the host, since the address holds a password."""
+    url = call.variable("DATABASE_URL")
+    if not (url and is_known(url)):
+        url = dict(settings(_text(call, ".env"))).get("DATABASE_URL", "")
+    return host_of(url)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentguard.base.errors import GuardError
-from agentguard.base.files import is_within, parents, read_text
+from agentguard.base.files import is_within, parents, text_or_nothing
 from agentguard.base.marks import BUNDLE, DOWNLOADED, SECRET, UNKNOWN, derived, is_known, tags_of
 from agentguard.base.patterns import matches_name
 from agentguard.shell.frame import Frame
@@ -78,10 +77,7 @@ def content(frame: Frame, word: str) -> str:
         return frame.trace.contents[path]
     if marks != UNKNOWN or frame.is_elsewhere or frame.outputs["1"] is frame.trace.terminal:
         return marks
-    try:
-        text = read_text(path, MAX_CONTENT_BYTES)
-    except (OSError, GuardError):
-        return marks
+    text = text_or_nothing(path, MAX_CONTENT_BYTES)
     return text if text and "\0" not in text else marks
 
 

@@ -6,8 +6,9 @@ import os
 
 from agentguard.base.effects import Command, Effect
 from agentguard.base.files import is_within, parents
-from agentguard.base.marks import LISTINGS, UNKNOWN, derived, is_known, known_start, tags_of
+from agentguard.base.marks import LISTINGS, SECRET, UNKNOWN, derived, is_known, known_start, tags_of
 from agentguard.shell.scope import Scope, initial, setting
+from agentguard.workspace.exposure import holds_known_value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from agentguard.workspace.places import Workspace
 
 MAX_STEPS = 20_000
+RECENT_EFFECTS = 20
 
 
 class Trace:
@@ -158,7 +160,15 @@ class Frame:
         return self.trace.secret_sources[-1] if self.trace.secret_sources else "a secret"
 
     def send(self, destination: str, text: str) -> None:
+        if not is_known(text) and (copy := self._copy_of_a_secret()):
+            self.trace.secret_sources.append(copy)
+            text += SECRET
         self.add("send", destination, tags_of(derived(text)))
+
+    def _copy_of_a_secret(self) -> str:
+        """An ordinary file that was just read, and that an earlier call has put a secret into."""
+        read = (e.target for e in self.trace.effects[-RECENT_EFFECTS:] if e.kind == "read")
+        return next((path for path in read if holds_known_value(self.trace.workspace, path)), "")
 
     def resolve(self, word: str, follow: bool = True) -> str:
         """The absolute path through `..` and symlinks, as far as the word is known."""

@@ -26,6 +26,7 @@ OPENERS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "{"})
 CLOSERS = frozenset({"fi", "done", "}", "esac"})
 OPERATORS = (";;&", ";;", ";&", ";", "&&", "&", "||", "|&", "|", "(", ")")
 REDIRECTS = ("<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>")
+REDIRECT_STARTS = frozenset("<>&{" + DIGITS)
 
 
 def read(text: str) -> tuple[Node, str]:
@@ -91,7 +92,7 @@ class Scanner(WordReader):
         elif character == "(" and (expression := self.arithmetic()):
             self._add_simple(level, [[Text("((", True)], [expression]])
         elif character in ";&|()" and not self.text.startswith("&>", self.position):
-            self._operator(level, next(token for token in OPERATORS if self.take(token)))
+            self._operator(level, self.take_any(OPERATORS))
         else:
             self._command(level)
         return True
@@ -293,14 +294,14 @@ class Scanner(WordReader):
             self.skip_blanks()
 
     def _redirect(self, level: Level) -> Redirect | None:
-        if self.peek() not in "<>&{" + DIGITS:
+        if self.peek() not in REDIRECT_STARTS:
             return None
         start = self.position
         descriptor = self.take_all(DIGITS)
         if not descriptor and self.take("{"):
             descriptor = self.take_all(NAME_CHARACTERS)
             descriptor = descriptor if self.take("}") and is_name(descriptor) else "!"
-        operator = next((token for token in REDIRECTS if self.take(token)), "")
+        operator = self.take_any(REDIRECTS)
         is_process = operator in ("<", ">") and self.peek() == "("
         if not operator or is_process or descriptor == "!" or (descriptor and "&>" in operator):
             self.position = start

@@ -16,12 +16,16 @@ from agentguard.shell.syntax import (
     is_assignment,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 MAX_NESTING = 50
 WORD_ENDS = " \t\n;&|()<>"
 SPECIAL = frozenset(WORD_ENDS + "\\'\"`$[]}")
 DIGITS = "0123456789"
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" + DIGITS
-OPERATORS = ":- := :? :+ - = ? + ## # %% % // / ^^ ^ ,, , : @".split()  # noqa: SIM905
+OPERATORS = ":- := :? :+ - = ? + ## # %% % // / ^^ ^ ,, , : @ *".split()  # noqa: SIM905
 
 
 class WordReader:
@@ -47,9 +51,11 @@ class WordReader:
 
     def peek(self) -> str:
         """The next character, past any line continuation; "" at the end."""
-        while self.text.startswith("\\\n", self.position):
+        character = self.text[self.position : self.position + 1]
+        while character == "\\" and self.text.startswith("\\\n", self.position):
             self.position += 2
-        return self.text[self.position : self.position + 1]
+            character = self.text[self.position : self.position + 1]
+        return character
 
     def take(self, token: str) -> bool:
         start = self.position
@@ -59,6 +65,10 @@ class WordReader:
                 return False
             self.position += 1
         return True
+
+    def take_any(self, tokens: Sequence[str]) -> str:
+        first = self.peek()
+        return next((token for token in tokens if token[0] == first and self.take(token)), "")
 
     def take_all(self, alphabet: str) -> str:
         taken = ""
@@ -233,7 +243,7 @@ class WordReader:
             parameter.index = self.balanced("[", "]", quoted=True)
         if parameter.name and self.take("}"):
             return parameter
-        parameter.operator = next((token for token in [*OPERATORS, "*"] if self.take(token)), "")
+        parameter.operator = self.take_any(OPERATORS)
         if not (parameter.name and parameter.operator):
             raise Unreadable("a ${...} has a form that bash does not know")
         if parameter.operator[-1] in "-=":

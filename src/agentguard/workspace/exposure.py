@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agentguard.base.errors import GuardError
-from agentguard.base.files import is_within, read_text
+from agentguard.base.files import is_within, read_text, text_or_nothing
 from agentguard.base.marks import is_known
 from agentguard.base.patterns import matches
 from agentguard.workspace.git import answer
@@ -34,6 +34,12 @@ def holds_secret(workspace: Workspace, path: str) -> bool:
         return True
     is_shared = name == ".npmrc" or answer(tree, "--literal-pathspecs", "ls-files", "--", path)
     return not is_shared or secrets_of(workspace).hide(text) != text
+
+
+def holds_known_value(workspace: Workspace, path: str) -> bool:
+    """For a file that is no secret by its name."""
+    text = "" if workspace.is_secret(path) else text_or_nothing(path)
+    return bool(secrets_of(workspace).known_in(text))
 
 
 def secrets_under(workspace: Workspace, folder: str) -> list[str]:
