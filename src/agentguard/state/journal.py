@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 
 from agentguard.base.files import make_private_folder
@@ -16,10 +17,11 @@ VERSION = 1
 
 
 def append(path: str, entry: dict[str, Any]) -> int:
-    """Add a line in one write, which the kernel keeps whole. Returns the file's size before."""
+    """Add a line in one write. Returns the file's size before."""
     make_private_folder(os.path.dirname(path))
     descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
     with open(descriptor, "ab") as file:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)  # Or a line in mid-write would look torn.
         size = os.fstat(descriptor).st_size
         is_torn = size and os.pread(descriptor, 1, size - 1) != b"\n"  # By a full disk.
         file.write(b"\n" + encode(entry) if is_torn else encode(entry))
