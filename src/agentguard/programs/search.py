@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
     from agentguard.programs.call import Call
 
+MAX_FOLDERS = 500
+
 
 def _line_test(patterns: list[str], syntax: str, ignore_case: bool) -> Callable[[str], bool] | None:
     """Whether a line matches; None if we cannot tell. `syntax` is fixed, basic or extended."""
@@ -143,11 +145,18 @@ def grep(call: Call) -> None:
 
 
 def _links_in(frame: Frame, names: list[str]) -> list[str]:
-    """The links to folders that lie directly in these."""
-    folders = filter(os.path.isdir, [] if frame.is_elsewhere else map(frame.resolve, names))
-    return [
-        e.path for folder in folders for e in os.scandir(folder) if e.is_symlink() and e.is_dir()
-    ]
+    """Where `grep -R` goes beyond these folders, as far as a short walk can tell."""
+    links: list[str] = []
+    pending = [] if frame.is_elsewhere else list(filter(os.path.isdir, map(frame.resolve, names)))
+    for folder in pending:  # Grows as it goes.
+        if len(pending) > MAX_FOLDERS:
+            break
+        entries = list(os.scandir(folder)) if os.access(folder, os.R_OK) else []
+        links += [entry.path for entry in entries if entry.is_symlink()]
+        pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    if links or len(pending) > MAX_FOLDERS:
+        frame.add("unknown", "where its links lead")
+    return links
 
 
 def _finds_only_settings(call: Call, name: str, matches: Callable[[str], bool]) -> bool:

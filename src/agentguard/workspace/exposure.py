@@ -14,19 +14,21 @@ from agentguard.workspace.secrets import secret_files, secrets_of
 
 # The stores that a copy or a search of the home folder would reach first.
 HOME_STORES = (".ssh", ".aws", ".gnupg", ".kube/config", ".config/gh/hosts.yml", ".netrc")
+MAY_BE_SETTINGS = (".env", "secrets.", "credentials.json", ".npmrc")
 
 
 def holds_secret(workspace: Workspace, path: str) -> bool:
-    """A secret path, unless it is a committed file of harmless settings such as `.env.test`."""
+    """A secret path, unless the file is a certificate or shared settings such as `.env.test`."""
     if not workspace.is_secret(path):
         return False
-    tree = workspace.tree_of(path)
-    name = os.path.basename(path)
-    may_be_settings = name != ".env" and (".env" in name or "secrets." in name or name == ".npmrc")
-    if not (tree and is_known(path) and may_be_settings):
-        return True
+    tree, name = workspace.tree_of(path), os.path.basename(path)
     declared = (workspace.patterns.get(f"{scope}.secret", []) for scope in ("user", "project"))
-    if any(matches(patterns, path[len(tree) :]) for patterns in declared):
+    if not (tree and is_known(path)) or any(matches(it, path[len(tree) :]) for it in declared):
+        return True
+    if name.endswith(".pem"):
+        text = text_or_nothing(path)
+        return "-----BEGIN " not in text or "PRIVATE" in text
+    if name == ".env" or not any(word in name for word in MAY_BE_SETTINGS):
         return True
     try:
         text = read_text(path) or ""
