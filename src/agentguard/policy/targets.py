@@ -21,7 +21,7 @@ PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
 def guard_file(facts: Facts, effect: Effect) -> bool:
     workspace, path = facts.workspace, effect.target
-    holds = effect.kind == "delete" or "alter" in effect.tags  # What is below it is hit too.
+    holds = effect.kind == "delete"  # What is below it is hit too.
     for own in facts.once(_guard_paths):
         if is_within(path, own) or (holds and is_within(own, path) and os.path.lexists(own)):
             return holds or "create" not in effect.tags or not os.path.lexists(path)

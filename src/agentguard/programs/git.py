@@ -8,7 +8,7 @@ from agentguard.base.files import parents
 from agentguard.base.marks import NUMBER, SECRET, UNKNOWN, derived, is_known
 from agentguard.programs.call import Call
 from agentguard.shell import access
-from agentguard.workspace.git import answer
+from agentguard.workspace.git import answer, git, without_filters
 from agentguard.workspace.places import find_checkout
 
 # Settings whose value git runs, by the end of their key.
@@ -26,6 +26,7 @@ COMMAND_SETTINGS = (
     ".command",
 )
 ALL = [":/"]
+MAX_LISTED = 2000
 
 
 def analyse(call: Call) -> None:
@@ -117,6 +118,24 @@ def _show(call: Call) -> None:
         if name and (is_known(name) or not is_known(name, but_for=NUMBER)):
             marks = access.read(call.frame, name)
             call.input += marks if shows else ""
+    if call.bound.verbs == ["diff"] and call.bound.has("--name-only"):
+        _list_names(call)
+
+
+def _list_names(call: Call) -> None:
+    """Git is asked the same, should a later command use the names."""
+    frame, bound = call.frame, call.bound
+    is_plain = call.words[0] == bound.verbs[0] and not (bound.unknown or bound.has("--output"))
+    if not is_plain or frame.is_elsewhere or not is_known(frame.cwd + "".join(call.words)):
+        return
+
+    def names() -> list[str]:
+        status, output = git(frame.cwd, *call.words, config=without_filters(frame.cwd))
+        lines = output.replace("\0", "\n").splitlines()
+        return [UNKNOWN] if status or len(lines) > MAX_LISTED or '"' in output else lines
+
+    if frame.outputs["1"] is not frame.trace.terminal:
+        call.output = frame.trace.listing(names) + "\n"
 
 
 def _grep(call: Call) -> None:
@@ -130,6 +149,8 @@ def _rev_parse(call: Call) -> None:
         call.output = (find_checkout(call.frame.cwd) or UNKNOWN) + "\n"
     elif call.words[-2:] == ["--abbrev-ref", "HEAD"]:
         _print_branch(call)
+    elif call.bound.options.keys() <= {"--short", "--verify", "-q"} and call.words[-1] == "HEAD":
+        call.output = NUMBER + "\n"
 
 
 def _print_branch(call: Call) -> None:
@@ -338,6 +359,7 @@ VERBS = {
     verb: function
     for verbs, function in {
         "diff|show|log|blame|cat-file|diff-tree": _show,
+        "ls-files": _list_names,
         "grep": _grep,
         "rev-parse": _rev_parse,
         "add|stage": _add,

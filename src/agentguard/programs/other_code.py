@@ -63,6 +63,9 @@ class _Reader:
         value = self._term()
         while self._peek() not in ("", ",", ";", "\n", ")", "]", "}"):
             joins = self._peek() in ("+", ".") and self.tokens.pop()
+            if joins == "." and self.library.language == "javascript":  # A literal's own method.
+                del self.tokens[-1:]
+                continue
             other = text_of(self._term())
             value = text_of(value) + other if joins else derived(text_of(value), other)
         return value
@@ -108,7 +111,7 @@ class _Reader:
             return UNKNOWN
         names, value = [name], self.values.get(name, UNKNOWN)
         while True:
-            action = self.actions.get(".".join(names[-2:])) or self.actions.get(names[-1])
+            action = self.actions.get(".".join(["", *names][-2:])) or self.actions.get(names[-1])
             if names[-1] in ("ENV", "$ENV", "env") and self._peek() in ("[", "{", "."):
                 opener = self.tokens.pop()
                 key = self.tokens.pop().strip("'\"") if self.tokens else ""

@@ -52,7 +52,7 @@ def check_words(call: Call) -> None:
 def _is_plain_listing(call: Call, word: str) -> bool:
     if not is_known(word, but_for=LISTINGS):
         return False
-    if word not in call.bound.with_role("read", "list", "use"):
+    if word not in call.bound.with_role("read", "list", "use", "name"):
         return False
     names = call.frame.trace.spelled_out(word)
     return all(is_known(name) and name[:1] != "-" and len(name.split()) == 1 for name in names)

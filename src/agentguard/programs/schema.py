@@ -16,6 +16,7 @@ ROLES = {
     "unknown": "a word that makes the program do more than the spec says",
     "list": "a path whose name or metadata is looked at",
     "read": "a file whose content reaches the output",
+    "name": "a path that the analyser reads",
     "use": "a file that is read and not shown",
     "write": "a file that is replaced by the output",
     "append": "a file that is added to",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agentguard.base.errors import LimitError, one_line
-from agentguard.base.marks import DECODED, DOWNLOADED, UNSET, is_known, tags_of
+from agentguard.base.marks import UNSET, is_known
 from agentguard.shell.builtins import BUILTINS, apply_assignment
 from agentguard.shell.expand import Expander
 from agentguard.shell.flow import ControlFlow
@@ -52,9 +52,7 @@ class Shell(ControlFlow):
         self.traps = outer
 
     def run_text(self, text: str, frame: Frame) -> Outcome:
-        if DOWNLOADED in text or DECODED in text:
-            frame.add("run", "a shell", tags_of(text))
-        elif not is_known(text):
+        if not is_known(text):  # Where it stands for a command, the walk finds that.
             frame.add("unknown", "shell code that is not all known")
         if len(frame.callers) > MAX_CALLS:
             frame.add("unknown", f"shells are nested more than {MAX_CALLS} deep", "unreadable")
