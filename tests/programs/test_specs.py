@@ -19,5 +19,11 @@ def test_a_spec_holds_to_its_example(shared_world, command, expected):
         assert found.verdict != "allow"
 
 
+def test_a_command_that_lacks_its_operands_is_no_error(shared_world):
+    starts = {" ".join(command.split()[:count]) for command, _ in EXAMPLES for count in (1, 2, 3)}
+    for start in [*starts, "cp -t docs", "ln -t docs"]:
+        assert "Error" not in decision(shared_world, start).reason, start
+
+
 def test_every_spec_has_an_example():
     assert [name for name, spec in SPECS.items() if not spec.examples] == []

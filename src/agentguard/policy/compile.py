@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import shlex
 import tomllib
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agentguard.base.patterns import compile_patterns
+from agentguard.base.patterns import Compiled, compile_patterns
 from agentguard.policy.schema import PolicyFile
 
 PROFILES = ["standard", "strict", "research"]  # Each is stricter than the one before.
@@ -151,10 +152,12 @@ def _patterns(files: Files) -> Data:
     lines = packaged("places.toml")
     for scope, file in files.items():
         lines |= {f"{scope}.{kind}": patterns for kind, patterns in file.paths if patterns}
-    return {
-        kind: compile_patterns(patterns, any_case=not kind.endswith(PERMITTING))
-        for kind, patterns in lines.items()
-    }
+    return {kind: _pattern_list(kind, *patterns) for kind, patterns in lines.items()}
+
+
+@functools.cache
+def _pattern_list(kind: str, *lines: str) -> Compiled:
+    return compile_patterns(list(lines), any_case=not kind.endswith(PERMITTING))
 
 
 def _production(files: Files) -> Data:

@@ -14,7 +14,7 @@ MAX_COMPARED = 20_000
 def _pairs(call: Call) -> list[tuple[str, str]]:
     """Each source, with the name that it gets."""
     bound, frame = call.bound, call.frame
-    if not bound.has("-t") and len(bound.operands) < 2:
+    if len(bound.operands) + bound.has("-t") < 2:
         return []
     *sources, target = [*bound.operands, bound.value("-t")] if bound.has("-t") else bound.operands
     is_folder = len(sources) > 1 or target.endswith("/") or bound.has("-t")
