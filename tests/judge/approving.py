@@ -4,13 +4,18 @@ import random
 import re
 import shlex
 import shutil
+import tomllib
 from collections import Counter
+from pathlib import Path
 
+from agentguard.programs import schema
 from agentguard.programs.schema import load_specs
 from tests.cases import decision
 from tests.judge.sandbox import observe
 
-SERVER_CLIENTS = {"gh", "glab", "kubectl", "docker", "docker-compose", "aws", "gcloud", "systemctl"}
+SPECS = Path(schema.__file__).with_name("specs")
+CLOUD = tomllib.loads((SPECS / "cloud.toml").read_text(encoding="utf-8"))
+SERVER_CLIENTS = {"gh", "glab", "systemctl", *"|".join(CLOUD).split("|")}
 VALUES = [
     "notes.txt",
     "out.txt",
