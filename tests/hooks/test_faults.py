@@ -77,6 +77,7 @@ DEFEATING = {
         "f0() { :; }; " + "".join(f"f{n + 1}() {{ f{n}; f{n}; }}; " for n in range(25)) + "f25",
         "steps",
     ),
+    "eval": ("""x='eval "$x"; eval "$x"'; eval "$x" """, "nested"),
     "FIFO": ("sh fifo", "not a regular file"),
     "huge script": ("sh huge", "larger than"),
     "link loop": ("sh loop", "symbolic links"),

@@ -32,6 +32,7 @@ def arguments(world, text):
         ("cat <<E\n$(probe a)\nE\ncat <<'E'\n$(probe b)\nE", ["a"]),
         ("x='a[$(probe a)]'; echo $((x))", ["a"]),
         ("some-test && x=a; probe ${x:-b}", ["a", "b"]),
+        ("(x=a; trap 'trap \"probe $x\" EXIT' INT)", ["a"]),
         ("probe a # ; probe b", ["a"]),
     ],
 )
@@ -51,6 +52,7 @@ def test_words_expand_as_in_bash(shared_world, text, expected):
         "a\0b",
         "a | ! b",
         "{ls a}",
+        """echo "${PWD:+'$"(ls)'}" """,
     ],
 )
 def test_what_cannot_be_read_says_so(text):

@@ -19,7 +19,6 @@ KINDS = {
     "unknown": "cannot be worked out",
 }
 READ_ONLY = frozenset({"list", "read", "show", "query", "fetch"})
-ON_PATHS = frozenset({"list", "read", "write", "delete"})
 
 
 class Command:
@@ -39,7 +38,7 @@ class Command:
 
 
 class Effect:
-    """A kind from `KINDS`, its target (a resolved path for `ON_PATHS`), and tags that refine it."""
+    """A kind from `KINDS`, its target (a resolved path, for a file), and tags that refine it."""
 
     __slots__ = ("command", "kind", "paths", "tags", "target")
 

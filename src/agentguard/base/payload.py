@@ -22,7 +22,6 @@ class Payload:
         self.conversation_id = self._text("session_id")
         self.prompt_id = self._text("prompt_id")
         self.call_id = self._text("tool_use_id")
-        self.agent_id = self._text("agent_id")
         self.agent_type = self._text("agent_type")
         self.permission_mode = self._text("permission_mode")
         self.cwd = self._text("cwd") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()

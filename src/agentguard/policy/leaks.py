@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from agentguard.base.marks import is_known
+from agentguard.workspace.exposure import is_ignored
 from agentguard.workspace.git import git
 from agentguard.workspace.places import find_checkout
 from agentguard.workspace.secrets import secrets_of
@@ -23,7 +24,7 @@ def shared_file(facts: Facts, effect: Effect) -> bool:
         return False
     if facts.workspace.is_secret(path):  # Adding one of these is refused in its turn.
         return git(checkout, "--literal-pathspecs", "ls-files", "--error-unmatch", path)[0] == 0
-    return "/.git/" not in path and git(checkout, "check-ignore", "-q", "--", path)[0] != 0
+    return "/.git/" not in path and not is_ignored(path)
 
 
 def inline_credential(facts: Facts, effect: Effect) -> list[str]:

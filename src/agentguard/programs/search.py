@@ -18,8 +18,7 @@ from agentguard.base.marks import (
 from agentguard.base.patterns import matches_name
 from agentguard.shell import access
 from agentguard.shell.frame import Frame
-from agentguard.workspace.exposure import secrets_under
-from agentguard.workspace.git import git
+from agentguard.workspace.exposure import is_ignored, secrets_under
 from agentguard.workspace.secrets import is_secret_name, secrets_of
 
 TYPE_CHECKING = False
@@ -208,7 +207,3 @@ def _is_searched(call: Call, path: str, is_ripgrep: bool) -> bool:
     if "/." in path.removeprefix(call.frame.cwd) and not (bound.has("--hidden") or level > 1):
         return False
     return bound.has("-u", "--no-ignore") or not is_ignored(path)
-
-
-def is_ignored(path: str) -> bool:
-    return git(os.path.dirname(path), "check-ignore", "-q", "--", path)[0] == 0

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 MAX_UNROLLED = 16
+TOO_MANY_STEPS = "it takes too many steps to follow"
 
 
 class ControlFlow:
@@ -67,10 +68,6 @@ class ControlFlow:
         scope = merge(frame.scope, *self.walk(node.children[-1], stage))
         return scope, scope
 
-    def _subshell(self, node: Node, frame: Frame) -> Outcome:
-        self.walk(node.children[0], frame)
-        return frame.scope, frame.scope
-
     def _background(self, node: Node, frame: Frame) -> Outcome:
         self.walk(node.children[0], _forked(frame))
         return frame.scope, None
@@ -105,7 +102,7 @@ class ControlFlow:
                 break
             scope = widened(scope, after) if round_number else after
         if frame.trace.hurried:
-            frame.add("unknown", "it takes too many steps to follow", "unreadable")
+            frame.add("unknown", TOO_MANY_STEPS, "unreadable")
         return after, after
 
     def _for(self, node: Node, frame: Frame) -> Outcome:

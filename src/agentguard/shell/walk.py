@@ -6,7 +6,7 @@ from agentguard.base.errors import LimitError, one_line
 from agentguard.base.marks import UNSET, is_known
 from agentguard.shell.builtins import BUILTINS, apply_assignment
 from agentguard.shell.expand import Expander
-from agentguard.shell.flow import ControlFlow
+from agentguard.shell.flow import TOO_MANY_STEPS, ControlFlow
 from agentguard.shell.frame import Frame
 from agentguard.shell.redirects import Streams
 from agentguard.shell.scanner import read
@@ -43,12 +43,21 @@ class Shell(ControlFlow):
         self.walked: set[str] = set()
 
     def run_process(self, text: str, frame: Frame) -> None:
-        """Run the text as a shell of its own, and then its traps."""
+        """Run the text as a shell of its own."""
+        self._then_traps(lambda: self.run_text(text, frame), frame)
+
+    def _subshell(self, node: Node, frame: Frame) -> Outcome:
+        self._then_traps(lambda: self.walk(node.children[0], frame), frame)
+        return frame.scope, frame.scope
+
+    def _then_traps(self, run: Callable[[], Outcome], frame: Frame) -> None:
         outer, self.traps = self.traps, []
-        scope = merge(*self.run_text(text, frame)) or frame.scope
-        traps, self.traps = self.traps, []
-        for action, set_in in traps:
-            self.run_text(action, set_in.but(scope=scope))
+        scope = merge(*run()) or frame.scope
+        done = set()
+        for action, set_in in self.traps:  # Grows if a trap sets another.
+            if action not in done:
+                done.add(action)
+                self.run_text(action, set_in.but(scope=set_in.scope | scope))
         self.traps = outer
 
     def run_text(self, text: str, frame: Frame) -> Outcome:
@@ -57,6 +66,10 @@ class Shell(ControlFlow):
         if len(frame.callers) > MAX_CALLS:
             frame.add("unknown", f"shells are nested more than {MAX_CALLS} deep", "unreadable")
             return frame.scope, frame.scope
+        if frame.trace.hurried and text in self.walked:
+            frame.add("unknown", TOO_MANY_STEPS, "unreadable")
+            return frame.scope, frame.scope
+        self.walked.add(text)
         tree, doubt = read(text)
         if doubt:
             frame.add("unknown", doubt, "unreadable")
@@ -157,7 +170,7 @@ class Shell(ControlFlow):
         if callers.count(key) > 1:  # It calls itself, and has been read with two sets of arguments.
             return frame.scope
         if len(callers) > MAX_CALLS or (frame.trace.hurried and key in self.walked):
-            frame.add("unknown", "it takes too many steps to follow", "unreadable")
+            frame.add("unknown", TOO_MANY_STEPS, "unreadable")
             return frame.scope
         self.walked.add(key)
         self.locals.append({"@"})

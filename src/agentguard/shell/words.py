@@ -251,6 +251,8 @@ class WordReader:
         start = self.position
         parameter.operand = self.parts("}", quoted or parameter.operator == ":")
         source = self.text[start : self.position].replace("\\\n", "") if quoted else ""
+        if '$"' in source and "(" in source:  # Bash drops the quote, which may leave `$(`.
+            raise Unreadable("a quote inside ${...} splits an expansion")
         if "$'" in source:
             _refuse_encoded_syntax(source)
         if parameter.operator[-1] not in "-=?+" and ("<(" in source or ">(" in source):

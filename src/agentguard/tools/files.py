@@ -7,6 +7,7 @@ import os
 from agentguard.base.marks import SECRET, UNKNOWN
 from agentguard.shell import access
 from agentguard.tools.fields import text_field, texts_in
+from agentguard.workspace.exposure import is_ignored
 from agentguard.workspace.secrets import secrets_of
 
 TYPE_CHECKING = False
@@ -27,7 +28,7 @@ def grep(frame: Frame, given: dict[str, Any]) -> None:
     if given.get("output_mode") != "content" or not os.path.isdir(frame.resolve(path)):
         show(frame, path)
         return
-    from agentguard.programs.search import is_ignored, lazy_line_test, searched
+    from agentguard.programs.search import lazy_line_test, searched
     from agentguard.shell.syntax import Text
     from agentguard.shell.wildcards import expand_braces
 

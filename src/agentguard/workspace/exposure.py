@@ -8,8 +8,8 @@ from agentguard.base.errors import GuardError
 from agentguard.base.files import is_within, read_text, text_or_nothing
 from agentguard.base.marks import is_known
 from agentguard.base.patterns import matches
-from agentguard.workspace.git import answer
-from agentguard.workspace.places import Workspace
+from agentguard.workspace.git import answer, git
+from agentguard.workspace.places import Workspace, find_checkout
 from agentguard.workspace.secrets import secret_files, secrets_of
 
 # The stores that a copy or a search of the home folder would reach first.
@@ -54,3 +54,8 @@ def secrets_under(workspace: Workspace, folder: str) -> list[str]:
         for path in (*secret_files(workspace), *stores)
         if is_within(path, folder) and os.path.exists(path) and holds_secret(workspace, path)
     ]
+
+
+def is_ignored(path: str) -> bool:
+    folder = find_checkout(os.path.dirname(path)) or "/"
+    return git(folder, "check-ignore", "-q", "--", path)[0] == 0
