@@ -7,9 +7,13 @@ import stat
 
 from agentguard.base.errors import LimitError
 
+_real_homes: dict[str, str] = {}
+
 
 def home_folder() -> str:
-    return os.path.realpath(os.path.expanduser("~"))
+    if (home := os.path.expanduser("~")) not in _real_homes:
+        _real_homes[home] = os.path.realpath(home)
+    return _real_homes[home]
 
 
 def state_folder(*parts: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 
@@ -27,6 +28,7 @@ DEADLINE_SECONDS = 10
 
 
 def main() -> None:
+    gc.disable()  # The process is too short to need it, and importing triggers it often.
     serve(handle, failed, DEADLINE_SECONDS)
 
 
