@@ -1,6 +1,7 @@
 """What the guard does to the real client's calls."""
 
 import json
+import shutil
 
 import pytest
 
@@ -85,3 +86,21 @@ def test_the_agent_cannot_pause_the_guard_even_with_a_terminal(client, world):
     command = """python -c 'import pty; pty.spawn(["agentguard", "pause"])'"""
     result = client.run(world, [call("Bash", command=command)], UNATTENDED, init=False)
     assert "Only a person" in result.told_model
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "cause"),
+    [
+        ({}, "touch ran.txt; echo " + "{a,b}" * 20, "braces"),
+        ({}, "touch ran.txt; echo " + "$(" * 60 + "ls" + ")" * 60, "nested"),
+        ({".claude/agentguard.toml": "[["}, "touch ran.txt", "not valid TOML"),
+        ({"../.local/state/agentguard/projects": ""}, "rm notes.txt; touch ran.txt", "snapshot"),
+    ],
+    ids=["braces", "nesting", "policy", "state"],
+)
+def test_a_fault_lets_no_call_through_even_unattended(client, world, files, command, cause):
+    shutil.rmtree(world.home / ".local/state/agentguard/projects", ignore_errors=True)
+    world.write(files)
+    result = client.run(world, [call("Bash", command=command)], UNATTENDED)
+    assert not (world.project / "ran.txt").exists()
+    assert cause in result.told_model
