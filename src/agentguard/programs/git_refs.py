@@ -23,7 +23,8 @@ def update_ref(call: Call) -> None:
     if call.bound.has("-d") and name == "refs/stash":
         change(call, "drop-stash")
     elif call.bound.has("-d") and (name == "HEAD" or name.startswith("refs/heads/")):
-        change(call, "delete-branch", [name.removeprefix("refs/heads/")])
+        branch = current_branch(call) if name == "HEAD" else name.removeprefix("refs/heads/")
+        change(call, "delete-branch", [branch])
 
 
 def collect_garbage(call: Call) -> None:

@@ -111,6 +111,11 @@ def several(call: Call) -> None:
         _run_scripts(call, [f"pre{name}", name, f"post{name}"], name, [])
 
 
+def create(call: Call) -> None:
+    if words := [word for word in call.bound.operands if word != "--"]:
+        call.run([f"create-{words[0]}", *words[1:]])
+
+
 def bun(call: Call) -> None:
     if call.bound.has("-e"):
         call.run(["node", "-e", call.bound.value("-e")])

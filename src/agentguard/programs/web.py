@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
+from agentguard.base.cache import packaged_table
 from agentguard.base.marks import DOWNLOADED, is_known, legible
+from agentguard.base.patterns import matches_name
 from agentguard.programs.call import Call
 from agentguard.shell import access
 from agentguard.shell.frame import Frame
@@ -32,6 +34,7 @@ def request(frame: Frame, method: str, url: str, sent: str = "") -> None:
         frame.add("fetch", target)
     else:
         frame.add("remote", target, "http")
+        _at_known_host(frame, method, host, target, sent.lower())
         if host == "api.github.com":
             from agentguard.programs.github import rest_call
 
@@ -39,6 +42,16 @@ def request(frame: Frame, method: str, url: str, sent: str = "") -> None:
     is_local = host in LOCAL_HOSTS or host.endswith(".localhost")
     if not is_local and not (is_known(sent + address) and method in SAFE_METHODS):
         frame.send(host, sent + _without_authentication(address))
+
+
+def _at_known_host(frame: Frame, method: str, host: str, target: str, body: str) -> None:
+    hosts = packaged_table(os.path.join(os.path.dirname(__file__), "hosts.toml"))
+    kinds = {kind for kind in hosts if any(matches_name(name, host) for name in hosts[kind])}
+    deletes = method == "DELETE" or ("mutation" in body and ("delete" in body or "destroy" in body))
+    if "cloud" in kinds and deletes:
+        frame.add("remote", target, "destroy")
+    elif "mail" in kinds:
+        frame.add("remote", target, "mail")
 
 
 def _without_authentication(address: str) -> str:
