@@ -11,6 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["agentguard"]):
+    from agentguard.base.errors import GuardError
     from agentguard.base.payload import Payload
     from agentguard.policy.compile import compile_policy
     from agentguard.policy.decide import decide
@@ -29,12 +30,20 @@ from tests.world import World
 SPECS = load_specs()
 
 
+def refuse_to_word(error):
+    """An error of our own making is a fault, though the guard turns it into a safe ask."""
+    if not isinstance(error, (GuardError, OSError, RecursionError)):
+        raise error
+    return ""
+
+
+for name in ("shell.walk", "tools.calls", "policy.decide"):
+    sys.modules[f"agentguard.{name}"].one_line = refuse_to_word
+
+
 def check(command, policy=None):
-    """An error that reaches the boundary is a fault, though it ends in a safe ask."""
     payload = Payload.for_call("Bash", {"command": command}, workspace.root)
-    for finding in decide(payload, workspace, policy or defaults).findings:
-        cause = finding.reason.partition(": ")[2].partition(":")[0]
-        assert not cause.endswith("Error") or cause in ("OSError", "RecursionError"), finding.reason
+    decide(payload, workspace, policy or defaults)
 
 
 def lowering(data):

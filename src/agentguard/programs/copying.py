@@ -43,18 +43,22 @@ def _put(call: Call, source: str, target: str, text: str, tags: str = "") -> Non
     frame.trace.contents[new] = text
     frame.trace.folders.add(new)
     if not keeps and os.path.isdir(new):
-        for name in _shared_files(old, new):
+        # Outside the project one replaced file settles the verdict, and in temp none does.
+        enough = MAX_COMPARED if frame.trace.workspace.tree_of(new) else 1
+        for name in _shared_files(old, new, enough):
             access.write(frame, name, UNKNOWN)
 
 
-def _shared_files(source: str, target: str) -> list[str]:
+def _shared_files(source: str, target: str, enough: int) -> list[str]:
     """The files under the target that a copy of the source would replace."""
     shared: list[str] = []
+    compared = 0
     for folder, folders, files in os.walk(source):
         mirror = target + folder[len(source) :]
         folders[:] = [name for name in folders if os.path.isdir(f"{mirror}/{name}")]
         shared += [path for name in files if os.path.exists(path := f"{mirror}/{name}")]
-        if len(shared) > MAX_COMPARED:
+        compared += len(files) + 1
+        if len(shared) >= enough or compared > MAX_COMPARED:
             break
     return shared
 
