@@ -33,7 +33,7 @@ def cached(name: str, sources: object, build: Callable[[], T]) -> T:
     key = identity, sources
     if (memo := read_memo(path)).get("for") != key:
         try:
-            with Lock(state_folder("cache.lock")):  # So that parallel hooks compile only once.
+            with Lock(state_folder("cache", "lock")):  # So that parallel hooks compile only once.
                 if (memo := read_memo(path)).get("for") != key:
                     memo = {"for": key, "value": build()}
                     write_memo(path, memo)

@@ -100,7 +100,7 @@ def _effect(frame: Frame, dialect: Dialect, tokens: list[Any], source: str) -> s
     if drops or first == "TRUNCATE":
         return "remote destroy"
     try:
-        tree = dialect.parser().parse(tokens, source)[0]
+        tree = next(iter(dialect.parser().parse(tokens, source)), None)
     except (SqlglotError, RecursionError):
         tree = None
     if tree is None or isinstance(tree, exp.Command):
