@@ -15,7 +15,8 @@ from tests.judge.sandbox import observe
 
 SPECS = Path(schema.__file__).with_name("specs")
 CLOUD = tomllib.loads((SPECS / "cloud.toml").read_text(encoding="utf-8"))
-SERVER_CLIENTS = {"gh", "glab", "systemctl", *"|".join(CLOUD).split("|")}
+# Programs that talk to a server, and our own command, which fills its cache.
+LEFT_OUT = {"gh", "glab", "systemctl", "agentguard", "claude-hooks", *"|".join(CLOUD).split("|")}
 VALUES = [
     "notes.txt",
     "out.txt",
@@ -53,9 +54,7 @@ def flag_combinations(world, seed):
     """Without end: a program that has a read-only form, with options from its own help."""
     chance = random.Random(seed)
     specs = load_specs()
-    names = (
-        {command.split()[0] for command in approved_examples()} - SERVER_CLIENTS - {"agentguard"}
-    )
+    names = {command.split()[0] for command in approved_examples()} - LEFT_OUT
     starts = [name for name in sorted(names) if shutil.which(name)]
     starts += [f"git {verb}" for key in specs["git"].verbs for verb in _verbs(key)]
     texts = observe(world, {"watch": "help", "shell": "bash", "commands": starts})
@@ -89,7 +88,7 @@ def judge_approvals(world, commands, wanted):
         found = decision(world, command)
         names = {each.name for each in found.commands}
         counts["tried"] += 1
-        if found.verdict == "allow" and not names & SERVER_CLIENTS and "agentguard" not in names:
+        if found.verdict == "allow" and not names & LEFT_OUT:
             approved[world.fill(command)] = names.union(
                 ["bash"], *(HELPERS.get(n, ()) for n in names)
             )

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 HOME = Path.home()
@@ -34,9 +35,14 @@ def run(argv):
 
 
 def markers_run(shell, command):
-    LOG.unlink(missing_ok=True)
+    """In a log of its own, since an earlier program's background marker may still be ending."""
+    log = HOME / f"markers/log-{time.monotonic_ns()}"
+    os.environ["MARKER_LOG"] = str(log)
+    log.touch()
     run([shell, "-c", command])
-    return sorted(set(LOG.read_text().split())) if LOG.exists() else []
+    markers = sorted(set(log.read_text().split()))
+    log.unlink()
+    return markers
 
 
 def files():

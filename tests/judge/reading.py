@@ -12,7 +12,7 @@ BATCH = 500
 
 def judge_reading(world, shell, seeds):
     """Counts, and the programs in which the guard missed a marker and did not say so."""
-    script = '#!/bin/sh\necho "${0##*/}" >> "$HOME/observed"\n'
+    script = '#!/bin/sh\necho "${0##*/}" >> "$MARKER_LOG"\n'
     write_files(world.home, {f"markers/{name}": script for name in MARKERS})
     counts, misses = Counter(), []
     for start in range(0, len(seeds), BATCH):

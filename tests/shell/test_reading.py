@@ -33,6 +33,8 @@ def arguments(world, text):
         ("x='a[$(probe a)]'; echo $((x))", ["a"]),
         ("some-test && x=a; probe ${x:-b}", ["a", "b"]),
         ("(x=a; trap 'trap \"probe $x\" EXIT' INT)", ["a"]),
+        ("some-test && x=echo; $x probe a", ["a"]),
+        ("""probe "$(trap 'echo a' EXIT)" """, ["a"]),
         ("probe a # ; probe b", ["a"]),
     ],
 )
@@ -52,6 +54,7 @@ def test_words_expand_as_in_bash(shared_world, text, expected):
         "a\0b",
         "a | ! b",
         "{ls a}",
+        "ls a\\",
         """echo "${PWD:+'$"(ls)'}" """,
     ],
 )

@@ -111,7 +111,7 @@ class Expander:
             self.readers.append((name[8:], part.body))
             return name
         output: list[str] = []
-        self.walk(part.body, self.frame.printing_to(output))
+        self.walk(Node("subshell", part.body), self.frame.printing_to(output))
         if part.opener == "$":
             return "".join(output).rstrip("\n")
         trace.contents[name] = "".join(output)

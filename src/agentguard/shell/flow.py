@@ -62,14 +62,14 @@ class ControlFlow:
         stage = _forked(frame)
         for child in node.children[:-1]:
             output: list[str] = []
-            self.walk(child, stage.printing_to(output))
+            self.walk(Node("subshell", child), stage.printing_to(output))
             stage = stage.reading("".join(output))
         # Zsh runs the last stage in the shell itself, so what it sets may last.
         scope = merge(frame.scope, *self.walk(node.children[-1], stage))
         return scope, scope
 
     def _background(self, node: Node, frame: Frame) -> Outcome:
-        self.walk(node.children[0], _forked(frame))
+        self.walk(Node("subshell", node.children[0]), _forked(frame))
         return frame.scope, None
 
     def _not(self, node: Node, frame: Frame) -> Outcome:

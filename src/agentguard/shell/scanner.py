@@ -12,6 +12,7 @@ from agentguard.shell.readers import Outline, read_outline
 from agentguard.shell.syntax import (
     Group,
     Node,
+    Parameter,
     Redirect,
     Text,
     Unreadable,
@@ -185,6 +186,9 @@ class Scanner(WordReader):
                     break
         finally:
             node.variables = self.variables[first_variable:]
+            # Were a leading variable empty, the next word would be the program.
+            leading = (part for word in words[:1] for part in word if isinstance(part, Parameter))
+            node.variables += [f"default {part.name}" for part in leading if len(words[0]) == 1]
             self.found.append(node)
         if (
             words

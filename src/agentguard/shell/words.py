@@ -180,6 +180,8 @@ class WordReader:
             return self.fragment(f"'{text}'") if quoted else [Text(text, True)]
         if character == "\\":
             following = self.text[self.position : self.position + 1]
+            if not (following or quoted):
+                raise Unreadable("shells differ on a backslash that ends a command")
             self.position += len(following)
             is_escape = not quoted or following in ('$`\\"' if escapes_quote else "$`\\")
             return [Text(following if following and is_escape else "\\" + following, True)]
