@@ -34,6 +34,10 @@ def _line_test(patterns: list[str], syntax: str, ignore_case: bool) -> Callable[
     """Whether a line matches; None if we cannot tell. `syntax` is fixed, basic or extended."""
     if not patterns or not is_known("".join(patterns)) or "[:" in "".join(patterns):
         return None
+    if not ignore_case and all(
+        pattern.replace("_", "").replace(" ", "").isalnum() for pattern in patterns
+    ):
+        return lambda line: any(pattern in line for pattern in patterns)
     import re
     import warnings
 
@@ -81,8 +85,8 @@ def searched(
     if BUNDLE not in marks or SECRET in marks:
         return marks
     for name in frame.trace.spelled_out(word):
-        for path in filter(wanted, secrets_under(frame.trace.workspace, frame.resolve(name))):
-            if _has_line(path, matches):
+        for path in secrets_under(frame.trace.workspace, frame.resolve(name)):
+            if _has_line(path, matches) and wanted(path):
                 frame.trace.secret_sources.append(path)
                 return SECRET
     return marks.replace(BUNDLE, "")
