@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agentguard.base.errors import GuardError
-from agentguard.base.files import read_text
+from agentguard.base.files import text_or_nothing
 from agentguard.base.lean import load_json
 from agentguard.checks.catalog import KNOWN, LANGUAGES, is_foreign, is_test
 from agentguard.state.tree import Tree
@@ -40,10 +40,7 @@ class Project:
     def text(self, path: str) -> str:
         """A file's text; empty if it is missing, huge or no regular file."""
         if path not in self._texts:
-            try:
-                self._texts[path] = read_text(f"{self.top}/{path}", MAX_SOURCE_BYTES) or ""
-            except (OSError, GuardError):
-                self._texts[path] = ""
+            self._texts[path] = text_or_nothing(f"{self.top}/{path}", MAX_SOURCE_BYTES)
         return self._texts[path]
 
     def find(self, folder: str, signs: list[str]) -> str | None:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import binascii
 import os
 
-from agentguard.base.errors import GuardError
-from agentguard.base.files import read_text
+from agentguard.base.files import text_or_nothing
 from agentguard.base.lean import dump_json
 from agentguard.workspace.git import entered, main_tree
 from agentguard.workspace.secrets_files import secret_files
@@ -62,9 +61,9 @@ class Secrets:
             if path in self.files:
                 continue
             self.files[path] = []
-            if not (text := _text(path, MAX_FILE_BYTES)):
+            if not (text := text_or_nothing(path, MAX_FILE_BYTES)):
                 continue
-            template = _text(f"{os.path.dirname(path)}/.env.example", MAX_FILE_BYTES)
+            template = text_or_nothing(f"{os.path.dirname(path)}/.env.example", MAX_FILE_BYTES)
             shown = self.workspace.display(path)
             found = list(settings(text))
             for name, value in found:
@@ -112,7 +111,7 @@ class Secrets:
         """Whether writing the text to the file would put `(hidden)` where a real value stands."""
         if HIDDEN not in new_text:
             return False
-        text = _text(path, MAX_EDITED_BYTES)
+        text = text_or_nothing(path, MAX_EDITED_BYTES)
         is_new = any(HIDDEN in line and line not in text for line in new_text.splitlines())
         return is_new and any(value not in new_text for value in self.found_in(text))
 
@@ -141,13 +140,6 @@ def replace_all(text: str, replacements: dict[str, str]) -> str:
                 pieces += [text[done:at], replacements[value]]
                 done = at + len(value)
     return "".join([*pieces, text[done:]])
-
-
-def _text(path: str, limit: int) -> str:
-    try:
-        return read_text(path, limit) or ""
-    except (OSError, GuardError):
-        return ""
 
 
 def _spellings(value: str) -> Iterator[str]:
